@@ -1,0 +1,20 @@
+"""Scalar automatic differentiation that you can read, draw and step through."""
+
+from . import pickling as pickling
+from .compiler.jit import jit
+from .context import record, scope
+from .debug import find_nonfinite, gradcheck
+from .descent import sgd
+from .ops import (
+    Op, cos, detach, exp, log, maximum, minimum, relu, sigmoid, sin, softplus, sqrt, tanh, where,
+)
+from .ops import absolute as abs  # noqa: F401 (not in __all__, so that `import *` keeps Python's)
+from .transforms import grad, hessian, jacobian, jvp, value_and_grad
+from .value import Value
+
+__version__ = "0.1.0"
+__all__ = [
+    "Op", "Value", "cos", "detach", "draw", "exp", "find_nonfinite", "grad", "gradcheck", "hessian",
+    "jacobian", "jit", "jvp", "log", "maximum", "minimum", "record", "relu", "scope", "sgd",
+    "sigmoid", "sin", "softplus", "sqrt", "steps", "tanh", "value_and_grad", "where",
+]  # fmt: skip

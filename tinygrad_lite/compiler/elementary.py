@@ -1,0 +1,109 @@
+"""exp, log, tanh and their kin, as arithmetic that vector instructions can do.
+
+The C library takes one number at a time. These functions are traced like any other, so they work
+on a whole vector, and give the same bits on every processor. Each is within 4 ulp.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .. import ops
+from ..ops import Op, Rule, where
+from ..tracer import flat_op
+
+LN2 = math.log(2)
+LN2_HIGH = math.ldexp(round(math.ldexp(LN2, 32)), -32)  # Short, so that k * LN2_HIGH is exact.
+LN2_LOW = -4.2009150726810846e-11  # The rest of ln 2.
+ROUNDER = 1.5 * 2**52 + 1023  # Adding this rounds to an integer, which lands in the lowest bits.
+
+# Operations on the bits of a float. Only the LLVM back end meets them.
+two_to = flat_op("two_to", lambda shifted: 2.0 ** (shifted - ROUNDER), arity=1)
+exponent = flat_op("exponent", lambda x: math.frexp(x)[1] - 1, arity=1)
+mantissa = flat_op("mantissa", lambda x: math.frexp(x)[0] * 2, arity=1)
+copysign = flat_op("copysign", math.copysign)
+
+
+def _pade(r: Any) -> tuple[Any, Any]:
+    """Return (even, odd), with exp(r) = (even + odd) / (even - odd) for |r| up to ln(2) / 2."""
+    square = r * r
+    even = (75600 * square + 665280) + (square + 840) * (square * square)
+    odd = (332640 * r) + (42 * square + 10080) * (square * r)
+    return even, odd
+
+
+def _at_most(limit: float, x: Any) -> Any:
+    return where(x > limit, limit, x)  # NaN stays NaN.
+
+
+def _exp_in_range(x: Any) -> Any:
+    """exp(x) = 2**k * exp(r), with r = x - k ln 2 small."""
+    k = (x * (1 / LN2) + ROUNDER) - ROUNDER
+    even, odd = _pade((x - k * LN2_HIGH) - k * LN2_LOW)
+    half = k * 0.5 + ROUNDER  # 2**k itself may be out of range, so multiply by its two halves.
+    rest = (k + ROUNDER) - (half - ROUNDER)
+    return (1 + (odd + odd) / (even - odd)) * two_to(half) * two_to(rest)
+
+
+def _exp(x: Any) -> Any:
+    return _exp_in_range(_at_most(710, where(x < -746, -746, x)))
+
+
+def _small(x: Any) -> Any:
+    """exp(-|x|), which sigmoid and softplus share."""
+    return _exp_in_range(-_at_most(746, abs(x)))
+
+
+def _tanh(x: Any) -> Any:
+    """(exp(2x) - 1) / (exp(2x) + 1), arranged so that nothing cancels near 0."""
+    size = _at_most(20, abs(x))
+    shifted = size * (2 / LN2) + ROUNDER
+    even, odd = _pade((size + size) - (shifted - ROUNDER) * LN2)
+    top = (two_to(shifted - 1) - 0.5) * (even + odd) + odd
+    return copysign(top / (top + (even - odd)), x)
+
+
+def _sigmoid(x: Any) -> Any:
+    small = _small(x)
+    return where(x >= 0, 1, small) / (1 + small)
+
+
+def _log_ratio(f: Any, below: Any) -> Any:
+    """log((1 + s) / (1 - s)) = 2 (s + s**3 / 3 + s**5 / 5 + ...), for s = f / below under 0.18."""
+    twice = (f + f) / below
+    square, series = twice * twice, 1 / (19 * 2**18)
+    for n in range(17, 1, -2):
+        series = series * square + 1 / (n * 2 ** (n - 1))
+    return twice + twice * square * series
+
+
+def _log(x: Any) -> Any:
+    """log(x) = k ln 2 + log(m), with m near 1."""
+    subnormal = x < 2.0**-1022
+    normal = where(subnormal, x * 2.0**54, x)
+    high = mantissa(normal) > math.sqrt(2)
+    m = mantissa(normal) * where(high, 0.5, 1)
+    k = exponent(normal) + high - where(subnormal, 54, 0)
+    finite = k * LN2_HIGH + (_log_ratio(m - 1, m + 1) + k * LN2_LOW)
+    return where(x > 0, where(x < math.inf, finite, x), where(x == 0, -math.inf, math.nan))
+
+
+def _softplus(x: Any) -> Any:
+    """relu(x) + log(1 + small), without rounding 1 + small."""
+    small = _small(x)
+    high = small > math.sqrt(2) - 1
+    log1p = _log_ratio(where(high, small - 1, small), small + where(high, 3, 2))
+    return ops.relu(x) + (log1p + where(high, LN2, 0))
+
+
+EXPANSIONS: dict[Op, Rule] = {
+    ops.exp: _exp,
+    ops.log: _log,
+    ops.tanh: _tanh,
+    ops.sigmoid: _sigmoid,
+    ops.softplus: _softplus,
+    ops.relu: lambda x: where(x < 0, 0, x),
+    ops.maximum: lambda a, b: where((a < b) | (b != b), b, a),  # Only NaN differs from itself.
+    ops.minimum: lambda a, b: where((a > b) | (b != b), b, a),
+}

@@ -1,0 +1,103 @@
+"""Stage 1: run a function on tracers, and write down what it did as a straight-line Program."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from .. import modes
+from ..ops import Op
+from ..tracer import BUILT_IN, TraceError, Tracer, tracers
+from ..transforms import variable
+from ..value import Constant, Scalar, Value, clock, topological_order
+
+# An operand is the number of a slot, or a constant spelled by float.hex(), which unlike == tells
+# 0.0 from -0.0 and finds NaN equal to itself.
+Operand = int | str
+Instruction = tuple[Op, tuple[Operand, ...]]
+
+
+class Note(NamedTuple):
+    """What a reader of the code is told about a slot."""
+
+    section: str
+    name: str = ""
+
+
+class Program(NamedTuple):
+    """The first slots hold the inputs, and each instruction fills the next one."""
+
+    inputs: int
+    code: tuple[Instruction, ...]
+    outputs: tuple[Operand, ...]
+    notes: tuple[Note, ...] = ()  # One for each slot, or none at all.
+
+    def custom_ops(self) -> list[Op]:
+        return [op for op, _ in self.code if op not in BUILT_IN]
+
+
+def trace(
+    f: Callable[[list[Tracer]], Sequence[Scalar]], inputs: int, names: list[str] | None = None
+) -> Program:
+    """Record `f`, from a list of Values to a list of Values. With `names`, keep notes too."""
+    start = next(clock)
+    arguments = tracers(inputs)
+    results = [y if isinstance(y, Value) else Constant(y) for y in f(list(arguments))]
+    operands: dict[Value, Operand] = {x: slot for slot, x in enumerate(arguments)}
+    code: list[Instruction] = []
+    for node in topological_order(*results, since=start):
+        if node.serial < start:
+            raise TraceError(
+                f"the function closes over {node!r}, whose number would go stale in compiled "
+                'code: pass it as an argument or a parameter, or use engine="eager"'
+            )
+        if not isinstance(node, Tracer):  # It depends on no input, so its number is final.
+            operands[node] = node.data.hex()
+        elif node.op:
+            operands[node] = inputs + len(code)
+            code.append((node.op, tuple([operands[x] for x in node.inputs])))
+    notes = _notes([x for x in operands if isinstance(x, Tracer)], names) if names else ()
+    return Program(inputs, tuple(code), tuple([operands[y] for y in results]), notes)
+
+
+def _notes(slots: list[Tracer], input_names: list[str]) -> tuple[Note, ...]:
+    """Name the forward pass v1, v2, ... or by its labels, and the derivative by v1 d_v1."""
+    notes: dict[Value | None, Note] = {
+        x: Note("", name) for x, name in zip(slots, input_names, strict=False)
+    }
+    count = itertools.count(1)
+    for node in slots[len(notes) :]:
+        section = node.scope.name if node.scope else ""
+        if section in (modes.BACKWARD, modes.FORWARD):
+            name = notes.get(node.gradient_of, Note("")).name
+            notes[node] = Note(section, name and f"d_{name}")
+        elif node.op is variable:
+            notes[node] = notes[node.inputs[0]]
+        else:
+            notes[node] = Note("forward pass", str(node.label or f"v{next(count)}"))
+    return tuple(notes.values())
+
+
+def replay(program: Program, inputs: Sequence[Any], apply: Callable[..., Any]) -> list[Any]:
+    """Run a program, with `apply(op, *operands)` doing each instruction, and return its outputs."""
+    slots = list(inputs)
+
+    def read(operand: Operand) -> Any:
+        return slots[operand] if isinstance(operand, int) else float.fromhex(operand)
+
+    for op, operands in program.code:
+        slots.append(apply(op, *map(read, operands)))
+    return [read(output) for output in program.outputs]
+
+
+def with_gradient(loss: Program, parameters: int) -> Program:
+    """Return a program for the derivatives by the first `parameters` inputs, and then the loss."""
+
+    def both(inputs: list[Tracer]) -> list[Scalar]:
+        (root,) = replay(loss, inputs, Op.__call__)
+        if not isinstance(root, Value):
+            return [0.0] * parameters + [root]
+        return [*modes.reverse(topological_order(root), root, list(inputs[:parameters])), root]
+
+    return trace(both, loss.inputs)

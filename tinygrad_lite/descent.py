@@ -1,0 +1,153 @@
+"""sgd: one training loop, for any loss, on any engine. The plain loop itself is in loops.py."""
+
+from __future__ import annotations
+
+import functools
+import math
+import random
+from array import array
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from . import checks, loops
+from .compiler import engines
+from .compiler.trace import Program, trace, with_gradient
+from .loops import RowFunction
+from .progress import Progress
+from .table import Table, as_table
+from .value import Value
+
+MOST_DRAWS = 1_000_000  # Random numbers held at once, when an epoch needs fewer.
+
+
+class Fit(NamedTuple):
+    """The result of `sgd`."""
+
+    params: list[float]
+    loss: float  # The mean over all rows, after the last step.
+    history: list[float]  # Each epoch's loss, before its step.
+
+    def __repr__(self) -> str:
+        return f"Fit(params={self.params}, loss={self.loss}, epochs={len(self.history)})"
+
+
+def sgd(
+    loss: RowFunction,
+    params: Any,
+    rows: Any,
+    *,
+    lr: float,
+    epochs: int,
+    batch_size: int | None = None,
+    seed: int = 0,
+    engine: str | None = None,
+) -> Fit:
+    """Descend on the mean of `loss(params, row)` over the rows. `params` is left as it is.
+
+    Each step uses all rows, or `batch_size` of them in an order that is shuffled from `seed`.
+
+    >>> def squared_error(params, row):
+    ...     return (params[0] * row[0] - row[1]) ** 2
+    >>> fit = sgd(squared_error, [0.0], [[1, 2], [2, 4]], lr=0.1, epochs=100)
+    >>> round(fit.params[0], 9)
+    2.0
+    """
+    values = [
+        checks.finite(f"params[{i}]", p.data if isinstance(p, Value) else p)
+        for i, p in enumerate(checks.sequence("params", params))
+    ]
+    lr, epochs = checks.positive("lr", lr), checks.integer("epochs", epochs, least=0)
+    descent = Descent(loss, len(values), as_table("rows", rows), batch_size, engine)
+    with Progress(epochs, "epoch") as progress:
+        final, history = descent.run(values, lr, epochs, checks.integer("seed", seed), progress.advance)
+    return Fit(values, final, history.tolist())
+
+
+class Descent:
+    """A loss that is traced and compiled for one table, ready to descend from any start."""
+
+    def __init__(
+        self,
+        loss: RowFunction,
+        parameters: int,
+        table: Table,
+        batch_size: int | None = None,
+        engine: str | None = None,
+        threads: int = 0,  # At most; 0 is one for each core.
+    ) -> None:
+        engines.check(engine)
+        self.rows = rows = len(table)
+        self.batch = rows if batch_size is None else min(rows, checks.integer("batch_size", batch_size, 1))
+        self.loop: Any
+        if engine == "eager":
+            self.loop = loops.Loop(functools.partial(loops.eager_sums, loss), table, self.batch, chunk=1)
+            return
+        program = _trace(loss, parameters, table)
+        # The rules of a custom operation may read a global that has changed, so run them anew.
+        differentiate = with_gradient if program.custom_ops() else _known_gradients
+        engine, program = engines.choose(engine, differentiate(program, parameters))
+        back_end = engines.back_end(engine)
+        if engine == "native":
+            self.loop = back_end.Loop(program, parameters, table, self.batch, threads)
+        else:
+            chunk = 1 + 1_000_000 // (rows * (len(program.code) + 1))
+            self.loop = loops.Loop(back_end.summer(program, parameters), table, self.batch, chunk)
+
+    def run(
+        self,
+        values: list[float],
+        lr: float,
+        epochs: int,
+        seed: int = 0,
+        advance: Callable[[int], None] = lambda epochs: None,
+    ) -> tuple[float, array[float]]:
+        """Move `values` in place, and return the final loss and the history."""
+        rng = random.Random(seed) if self.batch < self.rows else None
+        chunk = min(self.loop.chunk, 1 + MOST_DRAWS // self.rows) if rng else self.loop.chunk
+        history = array("d")
+        for done in range(0, epochs, chunk):
+            count = min(chunk, epochs - done)
+            draws = array("I", rng.randbytes(4 * self.rows * count)) if rng else None
+            losses = self.loop.epochs(values, lr, count, draws)
+            if not math.isfinite(sum(losses)):
+                for epoch, loss in enumerate(losses, done + 1):
+                    _check_finite(loss, "in", epoch, lr)
+            history += losses
+            advance(count)
+        final = self.loop.loss(values)
+        _check_finite(final, "after", epochs, lr)
+        return final, history
+
+
+def row_mapper(
+    f: RowFunction, parameters: int, table: Table, engine: str | None = None
+) -> Callable[[list[float]], list[float]]:
+    """Return a function from parameters to `f(params, row)` for each row. It is compiled once."""
+
+    def eagerly(values: list[float]) -> list[float]:
+        params = [Value(x) for x in values]
+        return [checks.one_value("f", f(params, [Value(x) for x in row])).data for row in table]
+
+    engines.check(engine)
+    if engine == "eager":
+        return eagerly
+    engine, program = engines.choose(engine, _trace(f, parameters, table))
+    return engines.back_end(engine).mapper(program, parameters, table)  # type: ignore[no-any-return]
+
+
+_known_gradients = functools.lru_cache(maxsize=32)(with_gradient)
+
+
+def _trace(f: RowFunction, parameters: int, table: Table) -> Program:
+    def on_one_row(inputs: list[Any]) -> list[Value]:
+        return [checks.one_value("loss", f(inputs[:parameters], inputs[parameters:]))]
+
+    return trace(on_one_row, parameters + len(table.columns))
+
+
+def _check_finite(loss: float, when: str, epoch: int, lr: float) -> None:
+    if not math.isfinite(loss):
+        raise FloatingPointError(
+            f"the loss or a parameter stopped being finite {when} epoch {epoch}: try an lr below "
+            f"{lr:g}, or look at one row's loss with find_nonfinite"
+        )
