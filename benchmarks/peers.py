@@ -84,7 +84,8 @@ def with_torch(X, Y, hidden, seed, lr, epochs):
 
     X, Y = torch.as_tensor(X, dtype=torch.float64), torch.as_tensor(Y, dtype=torch.float64)
     W, b, v, c = params = [
-        torch.tensor(p, dtype=torch.float64, requires_grad=True) for p in start(X.shape[1], hidden, seed)
+        torch.tensor(p, dtype=torch.float64, requires_grad=True)
+        for p in start(X.shape[1], hidden, seed)
     ]
 
     def loss():
@@ -124,7 +125,12 @@ def with_micrograd(X, Y, hidden, seed, lr, epochs):
 
     rows = [[Value(xi) for xi in x] for x in X]
     W, b, v, c = start(len(X[0]), hidden, seed)
-    W, b, v, c = [list(map(Value, w)) for w in W], list(map(Value, b)), list(map(Value, v)), Value(c)
+    W, b, v, c = (
+        [list(map(Value, w)) for w in W],
+        list(map(Value, b)),
+        list(map(Value, v)),
+        Value(c),
+    )
     params = [*(w for weights in W for w in weights), *b, *v, c]
     for _ in range(epochs):
         loss().backward()

@@ -10,6 +10,7 @@ from tinygrad_lite import checks
 from tinygrad_lite.table import Table, as_column, as_table
 
 XOR = ([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+WRONG = 0.48  # An output further than this from its label counts as wrong.
 
 
 def ring_data(n: int, seed: int) -> tuple[list[list[float]], list[int]]:
@@ -53,9 +54,23 @@ def split(rows: Table) -> tuple[Table, Any]:
 
 
 def wrong_rows(outputs: list[float], labels: Any) -> list[int]:
-    """The rows whose output is on the other side of 0.5 from their label."""
-    return [i for i, (p, y) in enumerate(zip(outputs, labels, strict=True)) if (p > 0.5) != (y > 0.5)]
+    """The rows that are wrong or undecided. At an output of 0.5, a cut at 0.5 would be chance."""
+    return [i for i, (p, y) in enumerate(zip(outputs, labels, strict=True)) if abs(p - y) > WRONG]
 
 
 def accuracy(outputs: list[float], labels: Any) -> float:
-    return 1 - len(wrong_rows(outputs, labels)) / len(outputs)
+    """The share of outputs that are on their label's side of 0.5."""
+    return sum((p > 0.5) == (y > 0.5) for p, y in zip(outputs, labels, strict=True)) / len(outputs)
+
+
+def sample(count: int, most: int) -> list[int]:
+    """The numbers of all rows or, of more than `most`, a choice that is always the same."""
+    return sorted(random.Random(0).sample(range(count), min(count, most)))
+
+
+def mean_and_deviation(column: Any) -> tuple[float, float]:
+    """The mean and the population deviation. A constant column gets a deviation of 1."""
+    if min(column) == max(column):
+        return column[0], 1.0
+    mean = math.fsum(x / len(column) for x in column)
+    return mean, math.hypot(*[x - mean for x in column]) / math.sqrt(len(column))

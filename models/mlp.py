@@ -36,7 +36,9 @@ class Neuron:
     def __init__(self, inputs: int, seed: Seed = 0, activation: Activation | None = tanh) -> None:
         rng, inputs = _generator(seed), checks.integer("inputs", inputs, least=1)
         if not (activation is None or callable(activation)):
-            raise TypeError(f"activation must be a function such as tanh, but is {activation!r:.40}")
+            raise TypeError(
+                f"activation must be a function such as tanh, but is {activation!r:.40}"
+            )
         self.weights = [Value(rng.uniform(-1, 1), f"w[{i}]") for i in range(inputs)]
         self.bias = Value(0.0, "b")
         self.activation = activation
@@ -139,8 +141,11 @@ class MLP:
         loss.label = "loss"
         return loss
 
-    def row_output(self, params: list[Value], x: Sequence[Value]) -> Value:
-        return self(x, iter(params))
+    def predictor(self, X: Table, engine: str | None) -> Callable[[list[float]], list[float]]:
+        """Compile a function from the parameters' numbers to the probability for each row."""
+        count = len(self.parameters())
+        columns = row_mapper(lambda params, x: [self(x, iter(params))], count, X, engine)
+        return lambda numbers: columns(numbers)[0]
 
     def loss(self, X: Any, Y: Any) -> Value:
         """The graph of the average log loss."""
@@ -156,8 +161,7 @@ class MLP:
 
     def predict(self, X: Any, engine: str | None = None) -> list[float]:
         """The probability for each row, from compiled code and with no graph."""
-        values = self.numbers()
-        return row_mapper(self.row_output, len(values), dataset.features(X, self.inputs), engine)(values)
+        return self.predictor(dataset.features(X, self.inputs), engine)(self.numbers())
 
     def parameters(self) -> list[Value]:
         """The leaves: each neuron's weights and then its bias, layer by layer."""
@@ -203,7 +207,9 @@ def _sizes(inputs: int, hidden: Any) -> tuple[int, list[int]]:
     inputs = checks.integer("inputs", inputs, least=1)
     count = sum((a + 1) * b for a, b in zip([inputs, *sizes], [*sizes, 1], strict=True))
     if count > MAX_PARAMETERS:
-        raise ValueError(f"hidden={hidden} makes {count:,} parameters: the limit is {MAX_PARAMETERS:,}")
+        raise ValueError(
+            f"hidden={hidden} makes {count:,} parameters: the limit is {MAX_PARAMETERS:,}"
+        )
     return inputs, sizes
 
 
@@ -247,7 +253,7 @@ def train(
         "lr": lr, "epochs": epochs, "batch_size": batch_size, "seed": model.seed, "engine": engine,
     }  # fmt: skip
     fit = sgd(model.row_loss, start, rows, **settings)
-    outputs = row_mapper(model.row_output, len(start), dataset.split(rows)[0], engine)(fit.params)
+    outputs = model.predictor(dataset.split(rows)[0], engine)(fit.params)
     model.assign(fit.params)
     return Run(fit.loss, outputs, fit.history, model, rows, start, fit.params, settings)
 

@@ -6,11 +6,26 @@ from .context import record, scope
 from .debug import find_nonfinite, gradcheck
 from .descent import sgd
 from .ops import (
-    Op, cos, detach, exp, log, maximum, minimum, relu, sigmoid, sin, softplus, sqrt, tanh, where,
+    Op,
+    cos,
+    detach,
+    exp,
+    log,
+    maximum,
+    minimum,
+    relu,
+    sigmoid,
+    sin,
+    softplus,
+    sqrt,
+    tanh,
+    where,
 )
 from .ops import absolute as abs  # noqa: F401 (not in __all__, so that `import *` keeps Python's)
 from .transforms import grad, hessian, jacobian, jvp, value_and_grad
 from .value import Value
+from .viz.picture import draw
+from .viz.stepper import steps
 
 __version__ = "0.1.0"
 __all__ = [

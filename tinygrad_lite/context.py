@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +25,6 @@ class Scope:
 
 _scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
 _recording = ContextVar("recording", default=False)
-_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class scope:  # A class, since @contextmanager would slow every neuron down.
@@ -60,6 +58,6 @@ def here() -> tuple[Scope | None, Line | None]:
 
 def _users_line() -> Line:
     frame = sys._getframe()
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("tinygrad_lite."):
         frame = frame.f_back
     return Line(frame.f_code.co_filename, frame.f_lineno)

@@ -17,6 +17,8 @@ from .progress import Progress
 from .table import Table, as_table
 from .value import Value
 
+RowOutputs = Callable[[list[Value], list[Value]], list[Value]]
+
 MOST_DRAWS = 1_000_000  # Random numbers held at once, when an epoch needs fewer.
 
 
@@ -59,7 +61,9 @@ def sgd(
     lr, epochs = checks.positive("lr", lr), checks.integer("epochs", epochs, least=0)
     descent = Descent(loss, len(values), as_table("rows", rows), batch_size, engine)
     with Progress(epochs, "epoch") as progress:
-        final, history = descent.run(values, lr, epochs, checks.integer("seed", seed), progress.advance)
+        final, history = descent.run(
+            values, lr, epochs, checks.integer("seed", seed), progress.advance
+        )
     return Fit(values, final, history.tolist())
 
 
@@ -77,21 +81,11 @@ class Descent:
     ) -> None:
         engines.check(engine)
         self.rows = rows = len(table)
-        self.batch = rows if batch_size is None else min(rows, checks.integer("batch_size", batch_size, 1))
-        self.loop: Any
-        if engine == "eager":
-            self.loop = loops.Loop(functools.partial(loops.eager_sums, loss), table, self.batch, chunk=1)
-            return
-        program = _trace(loss, parameters, table)
-        # The rules of a custom operation may read a global that has changed, so run them anew.
-        differentiate = with_gradient if program.custom_ops() else _known_gradients
-        engine, program = engines.choose(engine, differentiate(program, parameters))
-        back_end = engines.back_end(engine)
-        if engine == "native":
-            self.loop = back_end.Loop(program, parameters, table, self.batch, threads)
-        else:
-            chunk = 1 + 1_000_000 // (rows * (len(program.code) + 1))
-            self.loop = loops.Loop(back_end.summer(program, parameters), table, self.batch, chunk)
+        self.batch = (
+            rows if batch_size is None else min(rows, checks.integer("batch_size", batch_size, 1))
+        )
+        self.new_loop = _loop_maker(loss, parameters, table, self.batch, engine, threads)
+        self.loop = self.new_loop() if self.batch == rows else None  # Shuffling would change it.
 
     def run(
         self,
@@ -103,30 +97,49 @@ class Descent:
     ) -> tuple[float, array[float]]:
         """Move `values` in place, and return the final loss and the history."""
         rng = random.Random(seed) if self.batch < self.rows else None
-        chunk = min(self.loop.chunk, 1 + MOST_DRAWS // self.rows) if rng else self.loop.chunk
+        loop = self.loop or self.new_loop()
+        chunk = min(loop.chunk, 1 + MOST_DRAWS // self.rows) if rng else loop.chunk
         history = array("d")
         for done in range(0, epochs, chunk):
             count = min(chunk, epochs - done)
             draws = array("I", rng.randbytes(4 * self.rows * count)) if rng else None
-            losses = self.loop.epochs(values, lr, count, draws)
+            losses = loop.epochs(values, lr, count, draws)
             if not math.isfinite(sum(losses)):
                 for epoch, loss in enumerate(losses, done + 1):
                     _check_finite(loss, "in", epoch, lr)
             history += losses
             advance(count)
-        final = self.loop.loss(values)
+        final = loop.loss(values)
         _check_finite(final, "after", epochs, lr)
         return final, history
 
 
-def row_mapper(
-    f: RowFunction, parameters: int, table: Table, engine: str | None = None
-) -> Callable[[list[float]], list[float]]:
-    """Return a function from parameters to `f(params, row)` for each row. It is compiled once."""
+def _loop_maker(
+    loss: RowFunction, parameters: int, table: Table, batch: int, engine: str | None, threads: int
+) -> Callable[[], Any]:
+    if engine == "eager":
+        return lambda: loops.Loop(functools.partial(loops.eager_sums, loss), table, batch, chunk=1)
+    program = _trace(lambda p, row: [checks.one_value("loss", loss(p, row))], parameters, table)
+    # The rules of a custom operation may read a global that has changed, so run them anew.
+    differentiate = with_gradient if program.custom_ops() else _known_gradients
+    engine, program = engines.choose(engine, differentiate(program, parameters))
+    back_end = engines.back_end(engine)
+    if engine == "native":
+        return lambda: back_end.Loop(program, parameters, table, batch, threads)
+    sums = back_end.summer(program, parameters)
+    chunk = 1 + 1_000_000 // (len(table) * (len(program.code) + 1))
+    return lambda: loops.Loop(sums, table, batch, chunk)
 
-    def eagerly(values: list[float]) -> list[float]:
+
+def row_mapper(
+    f: RowOutputs, parameters: int, table: Table, engine: str | None = None
+) -> Callable[[list[float]], list[list[float]]]:
+    """Compile `f(params, row)`. The result gives, for some parameters, a column for each output."""
+
+    def eagerly(values: list[float]) -> list[list[float]]:
         params = [Value(x) for x in values]
-        return [checks.one_value("f", f(params, [Value(x) for x in row])).data for row in table]
+        rows = [[y.data for y in f(params, [Value(x) for x in row])] for row in table]
+        return [list(column) for column in zip(*rows, strict=True)]
 
     engines.check(engine)
     if engine == "eager":
@@ -138,9 +151,9 @@ def row_mapper(
 _known_gradients = functools.lru_cache(maxsize=32)(with_gradient)
 
 
-def _trace(f: RowFunction, parameters: int, table: Table) -> Program:
+def _trace(f: RowOutputs, parameters: int, table: Table) -> Program:
     def on_one_row(inputs: list[Any]) -> list[Value]:
-        return [checks.one_value("loss", f(inputs[:parameters], inputs[parameters:]))]
+        return f(inputs[:parameters], inputs[parameters:])
 
     return trace(on_one_row, parameters + len(table.columns))
 

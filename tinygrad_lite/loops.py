@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from . import checks
 from .table import Table
@@ -12,10 +12,12 @@ from .value import Scalar, Value
 
 RowFunction = Callable[[list[Value], list[Value]], Scalar]
 # From the parameters and some rows: each parameter's gradient and then the loss, summed over rows.
-Sums = Callable[[list[float], Iterable[list[float]]], list[float]]
+Sums = Callable[[list[float], Iterable[Sequence[float]]], list[float]]
 
 
-def eager_sums(loss: RowFunction, values: list[float], rows: Iterable[list[float]]) -> list[float]:
+def eager_sums(
+    loss: RowFunction, values: list[float], rows: Iterable[Sequence[float]]
+) -> list[float]:
     """Forward and backward, row by row. Each `backward()` adds to the parameters' `.grad`."""
     params = [Value(x) for x in values]
     total = 0.0
@@ -34,11 +36,15 @@ class Loop:
         self.chunk = chunk  # How many epochs to run between looks at the progress bar.
         self.order = list(range(len(table))) if batch < len(table) else []
 
-    def epochs(self, values: list[float], lr: float, count: int, draws: array[int] | None) -> array[float]:
+    def epochs(
+        self, values: list[float], lr: float, count: int, draws: array[int] | None
+    ) -> array[float]:
         """Move `values` in place, and return each epoch's loss. That is NaN if a parameter broke."""
         rows, history = len(self.table), array("d")
         for epoch in range(count):
-            table = self._shuffled(draws[epoch * rows : (epoch + 1) * rows]) if draws else self.table
+            table = (
+                self._shuffled(draws[epoch * rows : (epoch + 1) * rows]) if draws else self.table
+            )
             mean = 0.0
             for start in range(0, rows, self.batch):
                 *grads, total = self.sums(values, table.rows(start, start + self.batch))

@@ -83,7 +83,9 @@ def _edges(node: Value, wanted: Container[Value], symbolic: bool) -> list[tuple[
     edges = [(i, x, True) for i, x in enumerate(node.inputs) if x in wanted]
     if not (edges and node.op and node.op.used):
         return edges
-    used = [u if isinstance(u, Tracer) else bool(u) for u in node.op.used(*_arguments(node, symbolic))]
+    used = [
+        u if isinstance(u, Tracer) else bool(u) for u in node.op.used(*_arguments(node, symbolic))
+    ]
     return [(i, x, used[i]) for i, x, _ in edges if used[i] is not False]
 
 

@@ -17,11 +17,11 @@ Rule = Callable[..., Any]
 
 def number(x: Any) -> float:
     """Return a Python or NumPy number as a float, and refuse anything else."""
-    if getattr(x, "shape", None) == ():
-        x = x.item()
-    if not isinstance(x, (float, int, Real)):
-        raise TypeError(f"expected a real number, but got {type(x).__name__} {x!r:.40}")
-    return float(x)
+    if isinstance(x, (float, int, Real)):
+        return float(x)
+    if getattr(x, "shape", None) == () and hasattr(x, "item"):
+        return number(x.item())
+    raise TypeError(f"expected a real number, but got {type(x).__name__} {x!r:.40}")
 
 
 class Op:
@@ -86,12 +86,11 @@ def _log(x: float) -> float:
 
 
 def _sigmoid(x: float) -> float:
-    small = math.exp(-abs(x))
-    return (1 if x >= 0 else small) / (1 + small)
+    return 1.0 / (1.0 + math.exp(-x)) if x > 0.0 else math.exp(x) / (1.0 + math.exp(x))
 
 
 def _softplus(x: float) -> float:
-    return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
+    return x + math.log1p(math.exp(-x)) if x > 0.0 else math.log1p(math.exp(x))
 
 
 def _or_nan(f: Rule) -> Rule:
@@ -115,7 +114,7 @@ power = Op(
     _power,
     # b * a**(b - 1) and out * log(a), but for a == 0, where each can come to 0 * inf.
     lambda out, a, b: b * power(a, b - where(b == 0, a != 0, 1)),
-    lambda out, a, b: out * log(a + (a == 0)),
+    lambda out, a, b: out * log(where(a == 0, 1, a)),
 )
 neg = Op("neg", operator.neg, lambda out, x: -1.0)
 absolute = Op("abs", abs, lambda out, x: (x > 0) - (x < 0))
@@ -127,7 +126,7 @@ cos = Op("cos", _or_nan(math.cos), lambda out, x: -sin(x))
 tanh = Op("tanh", math.tanh, lambda out, x: 1 - out * out)
 sigmoid = Op("sigmoid", _sigmoid, lambda out, x: out * (1 - out))
 softplus = Op("softplus", _softplus, lambda out, x: sigmoid(x))
-relu = Op("relu", lambda x: max(x, 0.0), lambda out, x: 1.0, used=lambda out, x: [out != 0])
+relu = Op("relu", lambda x: 0.0 if x < 0 else x, lambda out, x: 1.0, used=lambda out, x: [out != 0])
 maximum = Op(
     "maximum",
     lambda a, b: b if a < b or math.isnan(b) else a,

@@ -20,16 +20,16 @@ class Table:
     def __len__(self) -> int:
         return self.length
 
-    def __iter__(self) -> Iterator[list[float]]:
+    def __iter__(self) -> Iterator[tuple[float, ...]]:
         return self.rows(0, self.length)
 
     def __getitem__(self, i: int) -> list[float]:
         return [column[i] for column in self.columns]
 
-    def rows(self, start: int, stop: int) -> Iterator[list[float]]:
+    def rows(self, start: int, stop: int) -> Iterator[tuple[float, ...]]:
         if not self.columns:
-            return ([] for _ in range(self.length)[start:stop])
-        return map(list, zip(*[column[start:stop] for column in self.columns], strict=True))
+            return (() for _ in range(self.length)[start:stop])
+        return zip(*[column[start:stop] for column in self.columns], strict=False)
 
     def take(self, indices: list[int]) -> Table:
         """A new table of the rows at `indices`."""

@@ -8,9 +8,14 @@ from typing import Any, NoReturn
 
 from . import context, ops
 from .ops import Op, Rule
-from .value import Constant, Scalar, Value, clock
+from .value import Constant, Value, clock
 
 MAX_OPERATIONS = 250_000
+
+# An operand is the number of a slot, or a constant spelled by float.hex(), which unlike == tells
+# 0.0 from -0.0 and finds NaN equal to itself.
+Operand = int | str
+Instruction = tuple[Op, tuple[Operand, ...]]
 
 
 class TraceError(TypeError):
@@ -35,27 +40,61 @@ def _condition(op: Op, swap: bool = False) -> Callable[[Tracer, Any], Any]:
     return lambda self, other: op(other, self) if swap else op(self, other)
 
 
+class Tape:
+    """The record of one trace. Its first slots are the inputs, and each operation fills one more."""
+
+    def __init__(self, inputs: int) -> None:
+        self.start = next(clock)
+        self.code: list[Instruction] = []
+        self.slots: list[Tracer] = []
+        self.checked: set[Value] = set()
+        for _ in range(inputs):
+            Tracer(self)
+
+    def operand(self, x: Value) -> Operand:
+        """The slot of one of this tape's tracers, or else the number that `x` will always have."""
+        if type(x) is Tracer and x.tape is self:
+            return x.slot
+        unchecked = [] if type(x) is Constant else [x]
+        while unchecked:
+            node = unchecked.pop()
+            if node.serial < self.start or isinstance(node, Tracer):
+                raise TraceError(
+                    f"the function closes over {node!r}, whose number would go stale in compiled "
+                    'code: pass it as an argument or a parameter, or use engine="eager"'
+                )
+            if node not in self.checked:
+                self.checked.add(node)
+                unchecked += node.inputs
+        return x.data.hex()
+
+
 class Tracer(Value):
     """Stands for any number. Operations on it, comparisons too, give more tracers."""
 
-    __slots__ = ("budget", "gradient_of")
+    __slots__ = ("gradient_of", "slot", "tape")
 
-    def __init__(self, budget: list[int], op: Op | None = None, inputs: Any = ()) -> None:
-        self.budget = budget  # How many more operations may follow: one cell for a whole trace.
+    def __init__(self, tape: Tape, op: Op | None = None, inputs: tuple[Any, ...] = ()) -> None:
         self._data = None  # type: ignore[assignment]
         self.label, self.op, self.inputs, self.serial = "", op, inputs, next(clock)
         self.scope, self.line = context.here()
         self.gradient_of: Value | None = None  # Gives it its name in generated code.
-
-    def apply_op(self, op: Op, *args: Scalar) -> Value:
-        self.budget[0] -= 1
-        if self.budget[0] < 0:
+        self.tape, self.slot = tape, len(tape.slots)
+        tape.slots.append(self)
+        if self.slot > MAX_OPERATIONS:
             raise ValueError(
                 f"the function has more than {MAX_OPERATIONS:,} operations, too many to compile: "
                 'give sgd the loss of one row, or use engine="eager"'
             )
-        inputs = [x if isinstance(x, Value) else Constant(x) for x in args]
-        return Tracer(self.budget, op, inputs)
+
+    def apply_op(self, op: Op, *args: Any) -> Value:
+        tape, a, b = self.tape, args[0], args[-1]
+        if len(args) == 2 and type(a) is type(b) is Tracer and a.tape is b.tape:  # Most are.
+            tape.code.append((op, (a.slot, b.slot)))
+        else:
+            args = tuple([x if isinstance(x, Value) else Constant(x) for x in args])
+            tape.code.append((op, tuple(map(tape.operand, args))))
+        return Tracer(tape, op, args)
 
     def _no_number(self, *_: object) -> NoReturn:
         raise TraceError(
@@ -75,14 +114,6 @@ class Tracer(Value):
 
     def __repr__(self) -> str:
         return f"Tracer({self.op.name if self.op else 'input'})"
-
-
-def tracers(count: int) -> list[Tracer]:
-    """Start a trace: return its inputs."""
-    if count > MAX_OPERATIONS:
-        raise ValueError(f"{count:,} inputs are too many to compile: the limit is {MAX_OPERATIONS:,}")
-    budget = [MAX_OPERATIONS]
-    return [Tracer(budget) for _ in range(count)]
 
 
 BUILT_IN = frozenset([*ops.TABLE.values(), *CONDITIONS])

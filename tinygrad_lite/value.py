@@ -23,23 +23,18 @@ def _binary(op: Op) -> tuple[Callable[[Value, Scalar], Value], Callable[[Value, 
 
     def left(a: Value, b: Any) -> Any:
         if type(a) is type(b) is Value:  # The commonest case needs no conversions.
-            return _result(op, (a, b), (op.forward(a._data, b._data), a._data, b._data))
-        return a.apply_op(op, a, b) if isinstance(b, (Value, float, Real)) else NotImplemented
+            out = op.forward(a._data, b._data)
+            return Value(out, "", op, (a, b), (out, a._data, b._data))
+        return a.apply_op(op, a, b) if isinstance(b, (Value, float, int, Real)) else NotImplemented
 
     def right(b: Value, a: Any) -> Any:
-        return b.apply_op(op, a, b) if isinstance(a, (float, Real)) else NotImplemented
+        return b.apply_op(op, a, b) if isinstance(a, (float, int, Real)) else NotImplemented
 
     return left, right
 
 
 def _comparison(test: Callable[[float, Any], Any]) -> Callable[[Value, Any], Any]:
     return lambda self, other: test(self.data, other.data if isinstance(other, Value) else other)
-
-
-def _result(op: Op, inputs: tuple[Value, ...], seen: tuple[float, ...]) -> Value:
-    node = Value(seen[0])
-    node.op, node.inputs, node.seen = op, inputs, seen
-    return node
 
 
 class Value:
@@ -54,13 +49,18 @@ class Value:
 
     __slots__ = ("_data", "grad", "inputs", "label", "line", "op", "scope", "seen", "serial")
 
-    def __init__(self, data: float, label: str = "") -> None:
+    def __init__(
+        self,
+        data: float,
+        label: str = "",
+        op: Op | None = None,  # A leaf has no operation and no inputs.
+        inputs: tuple[Value, ...] = (),
+        seen: tuple[float, ...] = (),  # The result and the inputs, as the forward pass saw them.
+    ) -> None:
         self._data = data if type(data) is float else number(data)
         self.grad = 0.0
-        self.label = label
-        self.op: Op | None = None  # A leaf has no operation and no inputs.
-        self.inputs: tuple[Value, ...] = ()
-        self.seen: tuple[float, ...] = ()  # The result and inputs as the forward pass saw them.
+        self.label, self.op, self.inputs = label, op, inputs
+        self.seen = seen
         self.serial = next(clock)
         self.scope, self.line = context.here()
 
@@ -75,13 +75,15 @@ class Value:
 
     def apply_op(self, op: Op, *args: Scalar) -> Value:
         """The forward pass, for one operation: compute its result and record where it came from."""
-        inputs = tuple([x if isinstance(x, Value) else Constant(x) for x in args])
-        numbers = [x._data for x in inputs]
-        if None in numbers:  # A tracer has no number, and keeps its own kind of record.
-            return next(x for x in inputs if x._data is None).apply_op(op, *inputs)
-        if op is ops.detach:
-            return Value(self._data)
-        return _result(op, inputs, (op.forward(*numbers), *numbers))
+        inputs, numbers = [], []
+        for arg in args:
+            x = arg if isinstance(arg, Value) else Constant(arg)
+            if x._data is None:  # A tracer has no number, and keeps its own kind of record.
+                return x.apply_op(op, *args)
+            inputs.append(x)
+            numbers.append(x._data)
+        out = op.forward(*numbers)
+        return Value(out) if op is ops.detach else Value(out, "", op, (*inputs,), (out, *numbers))
 
     def backward(self) -> None:
         """Find the derivative of this Value by each Value that it was made from.

@@ -2,6 +2,6 @@
 define void @run(ptr %inputs) nounwind {
   %outputs = getelementptr double, ptr %inputs, i64 $PARAMETERS
   %scratch = getelementptr double, ptr %outputs, i64 $OUTPUTS
-  call void @rows(ptr %inputs, ptr null, i64 0, i64 1, ptr %outputs, ptr %scratch)
+  call void @rows(ptr %inputs, ptr null, i64 1, i64 1, ptr %outputs, ptr %scratch)
   ret void
 }

@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import ops
 from ..ops import Op, Rule, where
-from ..tracer import flat_op
+from .simplify import Primitive
 
 LN2 = math.log(2)
 LN2_HIGH = math.ldexp(round(math.ldexp(LN2, 32)), -32)  # Short, so that k * LN2_HIGH is exact.
@@ -19,10 +19,10 @@ LN2_LOW = -4.2009150726810846e-11  # The rest of ln 2.
 ROUNDER = 1.5 * 2**52 + 1023  # Adding this rounds to an integer, which lands in the lowest bits.
 
 # Operations on the bits of a float. Only the LLVM back end meets them.
-two_to = flat_op("two_to", lambda shifted: 2.0 ** (shifted - ROUNDER), arity=1)
-exponent = flat_op("exponent", lambda x: math.frexp(x)[1] - 1, arity=1)
-mantissa = flat_op("mantissa", lambda x: math.frexp(x)[0] * 2, arity=1)
-copysign = flat_op("copysign", math.copysign)
+two_to = Primitive("two_to", lambda shifted: 2.0 ** (shifted - ROUNDER))
+exponent = Primitive("exponent", lambda x: math.frexp(x)[1] - 1)
+mantissa = Primitive("mantissa", lambda x: math.frexp(x)[0] * 2)
+copysign = Primitive("copysign", math.copysign, arity=2)
 
 
 def _pade(r: Any) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import importlib.util
+import os
 from typing import Any
 
 from .simplify import simplify
@@ -16,6 +17,11 @@ NAMES = ("eager", "python", "native")
 @functools.cache
 def _has_llvmlite() -> bool:
     return importlib.util.find_spec("llvmlite") is not None
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check(engine: str | None) -> None:

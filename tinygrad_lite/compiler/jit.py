@@ -32,7 +32,9 @@ class Jitted:
     def source(self) -> str:
         """The code that the last call ran: Python, or LLVM IR on the native engine."""
         if not self._source:
-            raise ValueError("there is no code yet: call the function with numbers, on a compiled engine")
+            raise ValueError(
+                "there is no code yet: call the function with numbers, on a compiled engine"
+            )
         return self._source
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -50,10 +52,14 @@ class Jitted:
                 return self._f(*args, **kwargs)
             flat.fromlist(items)
             lengths.append(len(items) if checks.is_sequence(arg) else -1)
-        run, self._source = self._compiled(*lengths, keywords=tuple(kwargs)) if kwargs else self._compiled(*lengths)
+        run, self._source = (
+            self._compiled(*lengths, keywords=tuple(kwargs)) if kwargs else self._compiled(*lengths)
+        )
         return run(flat)
 
-    def _compile(self, *lengths: int, keywords: tuple[str, ...] = ()) -> tuple[Callable[[array[float]], Any], str]:
+    def _compile(
+        self, *lengths: int, keywords: tuple[str, ...] = ()
+    ) -> tuple[Callable[[array[float]], Any], str]:
         """Compile for arguments of these lengths, where -1 stands for a single number."""
         positional = len(lengths) - len(keywords)
         code = getattr(self._f, "__code__", None)
@@ -70,7 +76,9 @@ class Jitted:
         def flat_f(inputs: list[Any]) -> list[Scalar]:
             nonlocal result
             args, outputs = nester(tuple(shapes))(inputs), list[Scalar]()
-            answer = self._f(*args[:positional], **dict(zip(keywords, args[positional:], strict=True)))
+            answer = self._f(
+                *args[:positional], **dict(zip(keywords, args[positional:], strict=True))
+            )
             result = flatten("the function's result", answer, outputs)
             return outputs
 

@@ -12,15 +12,21 @@ from string import Template
 
 from .. import ops, tracer
 from ..ops import Op
+from ..tracer import Operand
 from . import elementary
-from .simplify import simplify
-from .trace import Operand, Program
+from .simplify import interleave, simplify
+from .trace import Program
 
 PART = 1000  # Instructions in each function. This bounds the stack, and keeps compiling linear.
 WIDTH = 8  # Lanes of a running sum.
 
 ARITHMETIC = {ops.add: "fadd", ops.sub: "fsub", ops.mul: "fmul", ops.div: "fdiv"}
-COMPARISONS = {tracer.less: "olt", tracer.less_equal: "ole", tracer.equal: "oeq", tracer.not_equal: "une"}
+COMPARISONS = {
+    tracer.less: "olt",
+    tracer.less_equal: "ole",
+    tracer.equal: "oeq",
+    tracer.not_equal: "une",
+}
 LOGIC = {tracer.both: "and", tracer.either: "or"}
 INTRINSICS = {ops.absolute: "fabs", ops.sqrt: "sqrt", elementary.copysign: "copysign"}
 C_LIBRARY = {ops.sin: "sin", ops.cos: "cos", ops.power: "pow"}  # Called for one lane at a time.
@@ -44,7 +50,7 @@ class Module:
     """
 
     def __init__(self, program: Program, parameters: int, lanes: int, summed: bool) -> None:
-        self.program = program = simplify(program, elementary.EXPANSIONS)
+        self.program = program = interleave(simplify(program, elementary.EXPANSIONS))
         self.parameters, self.lanes, self.summed = parameters, lanes, summed
         self.declarations: dict[str, str] = {}
         self.outputs: dict[Operand, list[int]] = defaultdict(list)
@@ -56,14 +62,17 @@ class Module:
             for x in operands:
                 if isinstance(x, int) and program.inputs <= x < program.inputs + i - i % PART:
                     self.scratch.setdefault(x, len(self.scratch))
-        self.cost = sum(200 if op in C_LIBRARY else 1 for op, _ in program.code) + len(program.outputs)
+        self.cost = sum(200 if op in C_LIBRARY else 1 for op, _ in program.code) + len(
+            program.outputs
+        )
 
     def text(self, loop: str, blocks: int) -> str:
         """The whole module. `loop` names the file with the code around `@rows`."""
         starts = range(0, max(len(self.program.code), 1), PART)
         names = ["rows"] if len(starts) == 1 else [f"part{start}" for start in starts]
         functions = [
-            _define(name, _Part(self, start).lines) for name, start in zip(names, starts, strict=True)
+            _define(name, _Part(self, start).lines)
+            for name, start in zip(names, starts, strict=True)
         ]
         if len(starts) > 1:
             functions.append(_define("rows", [f"call void @{name}({ARGUMENTS})" for name in names]))
@@ -110,13 +119,17 @@ class _Part:
             for operand in module.outputs:
                 if isinstance(operand, str) or operand < program.inputs:
                     self._output(operand)
-        for slot, (op, args) in enumerate(program.code[start : start + PART], program.inputs + start):
+        for slot, (op, args) in enumerate(
+            program.code[start : start + PART], program.inputs + start
+        ):
             if op in tracer.CONDITIONS:
                 self.masks[slot] = self._condition(op, args)
             else:
                 self.numbers[slot] = self._operation(op, args)
             if slot in module.scratch:
-                self._store(self._number(slot), self._address("%scratch", module.scratch[slot] * lanes))
+                self._store(
+                    self._number(slot), self._address("%scratch", module.scratch[slot] * lanes)
+                )
             if slot in module.outputs:
                 self._output(slot)
 
@@ -165,7 +178,9 @@ class _Part:
     def _condition(self, op: Op, args: tuple[Operand, ...]) -> str:
         if op in LOGIC:
             return self._emit(f"{LOGIC[op]} {self.bits} {', '.join(map(self._mask, args))}")
-        return self._emit(f"fcmp {COMPARISONS[op]} {self.floats} {', '.join(map(self._number, args))}")
+        return self._emit(
+            f"fcmp {COMPARISONS[op]} {self.floats} {', '.join(map(self._number, args))}"
+        )
 
     def _operation(self, op: Op, args: tuple[Operand, ...]) -> str:
         floats = self.floats
@@ -197,12 +212,18 @@ class _Part:
             lines, names = [], "ab"[: len(values)]
             for i in range(self.module.lanes):
                 lines += [f"%{x}{i} = extractelement {floats} %{x}, i32 {i}" for x in names]
-                lines.append(f"%y{i} = call double @{name}({', '.join(f'double %{x}{i}' for x in names)})")
+                lines.append(
+                    f"%y{i} = call double @{name}({', '.join(f'double %{x}{i}' for x in names)})"
+                )
                 lines.append(f"%r{i} = insertelement {floats} {result}, double %y{i}, i32 {i}")
                 result = f"%r{i}"
             head = f"define internal {floats} @{name}.lanes({', '.join(f'{floats} %{x}' for x in names)}) {{"
-            declarations[name] = f"declare double @{name}({', '.join(['double'] * len(names))}) nobuiltin"
-            declarations[f"{name}.lanes"] = "\n  ".join([head, *lines, f"ret {floats} {result}"]) + "\n}"
+            declarations[name] = (
+                f"declare double @{name}({', '.join(['double'] * len(names))}) nobuiltin"
+            )
+            declarations[f"{name}.lanes"] = (
+                "\n  ".join([head, *lines, f"ret {floats} {result}"]) + "\n}"
+            )
         return self._call(f"{name}.lanes", floats, values)
 
     def _on_bits(self, op: Op, bits: str) -> str:
@@ -223,7 +244,7 @@ class _Part:
         value, lanes = self._number(operand), self.module.lanes
         if not self.module.summed:
             for i in self.module.outputs[operand]:
-                self._store(value, self._address("%out", i * lanes))
+                self._store(value, self._address("%out", self._emit(f"mul i64 %stride, {i}")))
             return
         # Lanes past the last row add 0. The others are folded to the width of the running sum.
         value = self._select(self.real_rows, value, "zeroinitializer")
@@ -237,4 +258,6 @@ class _Part:
         kind = f"<{WIDTH} x double>"
         for i in self.module.outputs[operand]:
             address = self._address("%out", i * WIDTH)
-            self._store(self._emit(f"fadd {kind} {self._load(address, kind)}, {value}"), address, kind)
+            self._store(
+                self._emit(f"fadd {kind} {self._load(address, kind)}, {value}"), address, kind
+            )

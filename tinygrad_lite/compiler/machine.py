@@ -24,7 +24,9 @@ class Code:
             module.verify()
             # The engine takes over its target machine, so each needs a new one.
             target = llvm.Target.from_triple(llvm.get_process_triple())
-            machine = target.create_target_machine(cpu=cpu, features=features, opt=1, jit=True)
+            machine = target.create_target_machine(
+                cpu=cpu, features=features, opt=1, reloc="pic", codemodel="small", jit=True
+            )
             self._engine = llvm.create_mcjit_compiler(module, machine)
             for name in re.findall(r"^declare double @(\w+)", ir, re.MULTILINE):
                 if not llvm.address_of_symbol(name):  # LLVM would end the process.

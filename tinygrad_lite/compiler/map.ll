@@ -1,4 +1,4 @@
-; One output for each row from %start to %stop. All arrays are padded to a whole vector.
+; The outputs for the rows from %start to %stop. Each column is padded to a whole vector.
 define void @run(ptr %parameters, ptr %columns, i64 %stride, i64 %start, i64 %stop, ptr %results,
                  ptr %scratch) nounwind {
 entry:

@@ -12,7 +12,7 @@ from ctypes import CFUNCTYPE, c_double, c_int64, c_void_p
 from typing import Any
 
 from ..table import Table
-from . import llvm, machine
+from . import engines, llvm, machine
 from .shapes import Signature, nester
 from .trace import Program
 
@@ -34,20 +34,19 @@ SIGNATURES: dict[str, dict[str, Any]] = {
 _YIELD = ctypes.cast(ctypes.CDLL(None).sched_yield, POINTER) if os.name == "posix" else None
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class _Kernel:
     """A compiled program, and the sizes that its callers need."""
 
-    def __init__(self, program: Program, parameters: int, loop: str, lanes: int, blocks: int) -> None:
+    def __init__(
+        self, program: Program, parameters: int, loop: str, lanes: int, blocks: int
+    ) -> None:
         module = llvm.Module(program, parameters, lanes, summed=loop == "descent.ll")
         self.source = module.text(loop, blocks)
         self.cost, self.scratch = module.cost, len(module.scratch) * lanes
         self._code = machine.Code(self.source, machine.HOST)
-        self.calls = {name: kind(self._code.address(name)) for name, kind in SIGNATURES[loop].items()}
+        self.calls = {
+            name: kind(self._code.address(name)) for name, kind in SIGNATURES[loop].items()
+        }
 
 
 _kernel = functools.lru_cache(maxsize=32)(_Kernel)
@@ -77,7 +76,10 @@ def function(program: Program, signature: Signature) -> tuple[Callable[[array[fl
     """Return a function from the flat inputs to the nested result, and its source."""
     kernel = _kernel(program._replace(notes=()), program.inputs, "call.ll", 1, 1)
     outputs = slice(program.inputs, program.inputs + len(program.outputs))
-    room, nest = array("d", [0.0]) * (len(program.outputs) + kernel.scratch), nester(signature.result)
+    room, nest = (
+        array("d", [0.0]) * (len(program.outputs) + kernel.scratch),
+        nester(signature.result),
+    )
 
     def call(flat: array[float]) -> Any:
         memory = flat + room
@@ -87,22 +89,23 @@ def function(program: Program, signature: Signature) -> tuple[Callable[[array[fl
     return call, kernel.source
 
 
-def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[float]], list[float]]:
-    """Return a function from the parameters to the program's output for each row."""
+def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[float]], Any]:
+    """Return a function from the parameters to a list for each output, with a number for each row."""
     lanes, rows = llvm.WIDTH, len(table)
     kernel = _kernel(program, parameters, "map.ll", lanes, 1)
     columns, stride = _pack(table, lanes)
+    size = stride * len(program.outputs)
     at_once = lanes * (SHORT_CALL // (lanes * kernel.cost) + 1)
 
     def outputs(values: list[float]) -> Any:
-        numbers, results, scratch = array("d", values), _Memory(stride), _Memory(kernel.scratch)
+        numbers, results, scratch = array("d", values), _Memory(size), _Memory(kernel.scratch)
         for start in range(0, rows, at_once):
             stop = min(start + at_once, rows)
             kernel.calls["run"](
                 numbers.buffer_info()[0], columns.address, stride, start, stop,
                 results.address, scratch.address,
             )  # fmt: skip
-        return results.view[:rows].tolist()
+        return [results.view[start : start + rows].tolist() for start in range(0, size, stride)]
 
     return outputs
 
@@ -110,18 +113,24 @@ def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[fl
 class Loop:
     """Epochs of gradient descent in machine code. It means what `loops.Loop` means."""
 
-    def __init__(self, program: Program, parameters: int, table: Table, batch: int, threads: int) -> None:
+    def __init__(
+        self, program: Program, parameters: int, table: Table, batch: int, threads: int
+    ) -> None:
         self.rows, self.parameters, self.batch = len(table), parameters, batch
         # Lanes and blocks set the order of the additions, so they depend on the job alone.
         self.lanes = lanes = 8 if batch <= 8 else 16
-        self.blocks = BLOCKS if batch >= BLOCKS * lanes and batch * len(program.code) >= SHARED_STEP else 1
-        self.threads = min(threads or cores(), self.blocks) if _YIELD else 1
+        self.blocks = (
+            BLOCKS if batch >= BLOCKS * lanes and batch * len(program.code) >= SHARED_STEP else 1
+        )
+        self.threads = min(threads or engines.cores(), self.blocks) if _YIELD else 1
         self.kernel = _kernel(program, parameters, "descent.ll", lanes, self.blocks)
         self.columns, self.stride = _pack(table, lanes)
         self.epoch_cost = self.kernel.cost * (self.rows + 32 * (self.rows // batch))
         self.chunk = max(1, SHORT_CALL // self.epoch_cost)
 
-    def epochs(self, values: list[float], lr: float, count: int, draws: array[int] | None) -> array[float]:
+    def epochs(
+        self, values: list[float], lr: float, count: int, draws: array[int] | None
+    ) -> array[float]:
         return self._run(values, lr, count, self.batch, draws)
 
     def loss(self, values: list[float]) -> float:

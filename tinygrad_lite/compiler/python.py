@@ -15,10 +15,10 @@ from .. import notation, ops
 from ..notation import Term
 from ..ops import Op
 from ..table import Table
-from ..tracer import BUILT_IN, CONDITIONS
+from ..tracer import BUILT_IN, CONDITIONS, Operand
 from .shapes import Shape, Signature, nester
 from .simplify import simplify
-from .trace import Note, Operand, Program
+from .trace import Note, Program
 
 LONGEST_INLINE = 48  # Characters. A longer expression gets a line of its own.
 TABLE_NAMES = {op: name for name, op in ops.TABLE.items()}
@@ -165,29 +165,25 @@ def function(program: Program, signature: Signature) -> tuple[Callable[[array[fl
 
 
 def _row_loop(program: Program, parameters: int, summed: bool) -> Any:
-    """Compile a loop over rows: either the sum of each output, or the first output of each row."""
-    writer = _Writer(program, ["parameters", "rows", "results", "over_rows"])
+    """Compile a loop over rows: for each output, it returns either the sum or a list."""
+    writer = _Writer(program, ["parameters", "rows", "over_rows"])
     names = [writer.fresh(f"{'px'[i >= parameters]}{i}") for i in range(program.inputs)]
     writer.write(names)
-    if summed:
-        sums = [writer.fresh(f"sum{i}") for i in range(len(program.outputs))]
-        before = [f"{name} = 0.0" for name in sums]
-        each = [f"{name} += {writer.output(i)}" for i, name in enumerate(sums)]
-        result = f"[{', '.join(sums)}]"
-    else:
-        before, each, result = ["results = []"], [f"results.append({writer.output(0)})"], "results"
+    results = [writer.fresh(f"out{i}") for i in range(len(program.outputs))]
+    empty, add = ("0.0", "{} += {}") if summed else ("[]", "{}.append({})")
+    each = [add.format(name, writer.output(i)) for i, name in enumerate(results)]
     body = [
         f"{_unpack(names[:parameters])} = parameters",
-        *before,
+        *[f"{name} = {empty}" for name in results],
         f"for {_unpack(names[parameters:])} in rows:",
         *_indent(writer.lines + each),
-        f"return {result}",
+        f"return [{', '.join(results)}]",
     ]
     return writer.define("over_rows", ["parameters", "rows"], body)[0]
 
 
-def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[float]], list[float]]:
-    """Return a function from the parameters to the program's output for each row."""
+def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[float]], Any]:
+    """Return a function from the parameters to a list for each output, with a number for each row."""
     return functools.partial(_row_loop(program, parameters, summed=False), rows=table)
 
 

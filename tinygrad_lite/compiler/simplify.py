@@ -7,8 +7,8 @@ from typing import Any
 
 from .. import ops
 from ..ops import Op, Rule
-from ..tracer import BUILT_IN, CONDITIONS, both, either, not_equal
-from .trace import Instruction, Note, Operand, Program, replay, trace
+from ..tracer import BUILT_IN, CONDITIONS, Instruction, Operand, both, either, not_equal
+from .trace import Note, Program, replay, trace
 
 Slot = int  # Here an operand is a slot if it is an int, and a constant if it is a float.
 
@@ -20,6 +20,13 @@ SMALL_POWERS: dict[float, Rule] = {
     4: lambda x: (x * x) * (x * x),
     -1: lambda x: 1 / x,
 }
+
+
+class Primitive(Op):
+    """An instruction that a back end knows, and that is never differentiated or replaced."""
+
+    def __init__(self, name: str, forward: Rule, arity: int = 1) -> None:
+        super().__init__(name, forward, *[lambda *_: 0.0] * arity)
 
 
 def simplify(program: Program, expansions: Mapping[Op, Rule] | None = None) -> Program:
@@ -92,7 +99,7 @@ class _Builder:
             f, arity = SMALL_POWERS[args[1]], 1
         elif op in self.expansions:
             f, arity = self.expansions[op], len(args)
-        elif op not in BUILT_IN:
+        elif op not in BUILT_IN and not isinstance(op, Primitive):
             f, arity = op.forward, len(args)
         else:
             return None
@@ -105,17 +112,33 @@ class _Builder:
 
 
 def _without_dead_code(program: Program) -> Program:
-    numbered = list(enumerate(program.code, program.inputs))
     needed = set(program.outputs)
-    for slot, (_, operands) in reversed(numbered):
+    for slot, (_, operands) in reversed(list(enumerate(program.code, program.inputs))):
         if slot in needed:
             needed.update(operands)
-    moved: dict[Operand, Operand] = {}
-    code: list[Instruction] = []
-    for slot, (op, operands) in numbered:
-        if slot in needed:
-            moved[slot] = program.inputs + len(code)
-            code.append((op, tuple([moved.get(x, x) for x in operands])))
-    notes = [note for slot, note in enumerate(program.notes) if slot < program.inputs or slot in moved]
-    outputs = [moved.get(x, x) for x in program.outputs]
-    return Program(program.inputs, tuple(code), tuple(outputs), tuple(notes))
+    slots = range(program.inputs, program.inputs + len(program.code))
+    return _rearranged(program, [slot for slot in slots if slot in needed])
+
+
+def interleave(program: Program, width: int = 8) -> Program:
+    """Reorder a program so that the processor need not wait for one result to start on the next.
+
+    Time passes at `width` instructions to a tick, and each waits a tick for its operands. So a
+    long chain, such as one tanh, is spread out among the instructions that follow it.
+    """
+    ticks: dict[Operand, float] = {}
+    for i, (_, operands) in enumerate(program.code):
+        ticks[program.inputs + i] = max(i / width, *[ticks.get(x, -1) + 1 for x in operands])
+    return _rearranged(program, sorted(map(int, ticks), key=ticks.__getitem__))
+
+
+def _rearranged(program: Program, slots: list[int]) -> Program:
+    """The program with just the instructions of `slots`, in that order."""
+    moved: dict[Operand, Operand] = {old: new for new, old in enumerate(slots, program.inputs)}
+    code = [program.code[slot - program.inputs] for slot in slots]
+    return Program(
+        program.inputs,
+        tuple([(op, tuple([moved.get(x, x) for x in operands])) for op, operands in code]),
+        tuple([moved.get(x, x) for x in program.outputs]),
+        program.notes and tuple([program.notes[i] for i in [*range(program.inputs), *slots]]),
+    )

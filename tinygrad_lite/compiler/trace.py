@@ -8,14 +8,9 @@ from typing import Any, NamedTuple
 
 from .. import modes
 from ..ops import Op
-from ..tracer import BUILT_IN, TraceError, Tracer, tracers
+from ..tracer import BUILT_IN, Instruction, Operand, Tape, Tracer
 from ..transforms import variable
-from ..value import Constant, Scalar, Value, clock, topological_order
-
-# An operand is the number of a slot, or a constant spelled by float.hex(), which unlike == tells
-# 0.0 from -0.0 and finds NaN equal to itself.
-Operand = int | str
-Instruction = tuple[Op, tuple[Operand, ...]]
+from ..value import Constant, Scalar, Value, topological_order
 
 
 class Note(NamedTuple):
@@ -41,24 +36,11 @@ def trace(
     f: Callable[[list[Tracer]], Sequence[Scalar]], inputs: int, names: list[str] | None = None
 ) -> Program:
     """Record `f`, from a list of Values to a list of Values. With `names`, keep notes too."""
-    start = next(clock)
-    arguments = tracers(inputs)
-    results = [y if isinstance(y, Value) else Constant(y) for y in f(list(arguments))]
-    operands: dict[Value, Operand] = {x: slot for slot, x in enumerate(arguments)}
-    code: list[Instruction] = []
-    for node in topological_order(*results, since=start):
-        if node.serial < start:
-            raise TraceError(
-                f"the function closes over {node!r}, whose number would go stale in compiled "
-                'code: pass it as an argument or a parameter, or use engine="eager"'
-            )
-        if not isinstance(node, Tracer):  # It depends on no input, so its number is final.
-            operands[node] = node.data.hex()
-        elif node.op:
-            operands[node] = inputs + len(code)
-            code.append((node.op, tuple([operands[x] for x in node.inputs])))
-    notes = _notes([x for x in operands if isinstance(x, Tracer)], names) if names else ()
-    return Program(inputs, tuple(code), tuple([operands[y] for y in results]), notes)
+    tape = Tape(inputs)
+    outputs = [tape.operand(y if isinstance(y, Value) else Constant(y)) for y in f(tape.slots[:])]
+    notes = _notes(tape.slots, names) if names else ()
+    tape.slots.clear()  # The tracers and their tape refer to each other.
+    return Program(inputs, tuple(tape.code), tuple(outputs), notes)
 
 
 def _notes(slots: list[Tracer], input_names: list[str]) -> tuple[Note, ...]:

@@ -1,0 +1,156 @@
+"""The command line: its arguments and its errors. What each command does is in commands.py."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import Any, NoReturn
+
+from tinygrad_lite import __version__
+from tinygrad_lite.compiler import engines
+
+from . import commands
+
+EXAMPLES = {
+    "train": [
+        "train xor --hidden 2 --seed 7 --plot stuck.png",
+        "train penguins.csv --target species --positive Gentoo --holdout 0.2 --save model.json",
+    ],
+    "predict": ["predict model.json penguins.csv -o predictions.csv"],
+    "sweep": ["sweep xor --hidden 2 --seeds 100 --plot sweep.png"],
+    "draw": ['draw "tanh(w*x + b)" w=-3 x=2 b=6.88 -o neuron.svg'],
+}
+DATA = "xor, ring or a CSV file"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"tinygrad-lite: {message} (see {self.prog} --help)\n")
+
+
+def _help(*names: str) -> dict[str, Any]:
+    lines = "".join(f"\n  tinygrad-lite {line}" for name in names for line in EXAMPLES[name])
+    return {"epilog": f"examples:{lines}", "formatter_class": argparse.RawDescriptionHelpFormatter}
+
+
+def sizes(text: str) -> int | list[int]:
+    return [int(size) for size in text.split(",")] if "," in text else int(text)
+
+
+def _training_options(command: Parser) -> None:
+    add = command.add_argument
+    add("data", metavar="DATA", help=DATA)
+    add(
+        "--hidden",
+        type=sizes,
+        default=3,
+        metavar="N",
+        help="hidden units, or 8,8 for two layers (default: 3)",
+    )
+    add("--lr", type=float, default=0.5, help="learning rate (default: 0.5)")
+    add(
+        "--epochs", type=int, default=2000, metavar="N", help="passes over the rows (default: 2000)"
+    )
+    add("--batch-size", type=int, metavar="N", help="rows in each step (default: all)")
+    add("--engine", choices=engines.NAMES, help="what runs the training (default: the fastest)")
+    add("--json", action="store_true", help="print the result as one JSON object")
+    add("--plot", metavar="FILE", help="write a plot: .png, .svg or .pdf")
+    add = command.add_argument_group(
+        "CSV files (columns go by name, or by number from 1)"
+    ).add_argument
+    add("--target", metavar="COLUMN", help="the label (default: the last column)")
+    add(
+        "--positive", metavar="CLASS", help="the class that counts as 1 (default: the later of two)"
+    )
+    add("--features", metavar="A,B", help="the inputs (default: the other numeric columns)")
+    add("--no-standardize", action="store_true", help="leave the features unscaled")
+
+
+def parser() -> Parser:
+    top = Parser(
+        prog="tinygrad-lite",
+        description="Train small networks, and draw backpropagation.",
+        **_help(*EXAMPLES),
+    )
+    top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    subparsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str) -> Parser:
+        run = getattr(commands, name)
+        made = subparsers.add_parser(
+            name, help=run.__doc__, description=run.__doc__, allow_abbrev=False, **_help(name)
+        )
+        made.set_defaults(run=run)
+        return made
+
+    train = command("train")
+    _training_options(train)
+    add = train.add_argument
+    add(
+        "--seed",
+        type=int,
+        default=0,
+        help="sets the start, the batches and the holdout (default: 0)",
+    )
+    add("--holdout", type=float, metavar="FRACTION", help="keep this share of the rows for a test")
+    add("--save", metavar="FILE", help="write the model as JSON")
+    add("--graph", metavar="FILE", help="draw the loss: .svg, .png, .pdf, .dot, or .html for steps")
+    add("--replay", metavar="FILE", help="animate the training: .gif")
+
+    add = command("predict").add_argument
+    add("model", metavar="MODEL", help="a file from train --save")
+    add("data", metavar="DATA", help=DATA)
+    add("-o", "--output", metavar="FILE", help="write the CSV here (default: print it)")
+
+    sweep = command("sweep")
+    _training_options(sweep)
+    sweep.add_argument(
+        "--seeds",
+        type=int,
+        default=100,
+        metavar="N",
+        help="train from seeds 0 to N-1 (default: 100)",
+    )
+
+    add = command("draw").add_argument
+    add("formula", metavar="FORMULA", help="in Python's notation")
+    add("values", metavar="NAME=NUMBER", nargs="*", help="a value for each name in it")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=".svg, .png, .pdf, .dot, or .html for steps (default: print a listing)",
+    )
+    return top
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    words = sys.argv[1:] if argv is None else list(argv)
+    if (
+        words[:1] == ["draw"]
+        and words[1:2]
+        and words[1].startswith("-")
+        and words[1] not in ("-h", "--help", "-o", "--output")
+    ):
+        words[1] = f" {words[1]}"  # A formula that starts with a minus is no option.
+    args = parser().parse_args(words)
+    try:
+        args.run(args)
+        sys.stdout.flush()
+        return 0
+    except BrokenPipeError:  # Whoever reads the output has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
+    except (ValueError, TypeError, ArithmeticError, ImportError, MemoryError) as error:
+        return _fail(str(error) or "out of memory")
+
+
+def _fail(message: object, status: int = 1) -> int:
+    print("tinygrad-lite:", *str(message).splitlines(), file=sys.stderr)
+    return status

@@ -1,0 +1,77 @@
+"""How things look: numbers and labels as text, the room that text needs, and colours."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections.abc import Iterable
+
+FONT_SIZE = 14  # Points, for all text.
+LONGEST_LABEL = 32  # Characters.
+
+INK, MUTED, LINE, PAPER = "#1a1a1a", "#555555", "#666666", "#ffffff"
+PANELS = ("#f4f4f4", "#e6e6e6")  # Open scopes, by depth in turn.
+LIT = "#7b2fbe"
+# Orange and blue stay apart under every common colour blindness, and the sign is printed as well.
+POSITIVE, NEGATIVE, ALARM = (253, 174, 82), (128, 188, 224), "#8e0152"
+DECADES = 3  # A gradient this many powers of ten below the largest is palest.
+
+
+def digits(x: float, precision: int = 3) -> str:
+    """A number in significant digits: 0.707, 1234, 4.5e−7."""
+    if math.isnan(x):
+        return "NaN"
+    text = f"{x:.0f}" if 10**precision - 0.5 <= abs(x) < 99_999.5 else f"{x + 0.0:.{precision}g}"
+    mantissa, _, exponent = text.partition("e")
+    return (f"{mantissa}e{int(exponent)}" if exponent else text).replace("-", "−")
+
+
+def printable(text: object) -> str:
+    """A label on one line, with control characters spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def shortened(text: str, length: int = LONGEST_LABEL) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+_EMS = {
+    c: em
+    for em, characters in [
+        (0.33, " .,:;'|ijlI/\\"),
+        (0.43, '()[]!"frt-·'),
+        (0.64, "0123456789abcdeghknopqsuvxyz_{}*?$`"),
+        (0.85, "+−×÷=<>^~#&w"),
+        (1.0, "mMW%@…"),
+    ]
+    for c in characters
+}
+
+
+def width(text: str, bold: bool = False) -> float:
+    """Points that `text` needs in a wide font. The reader's fonts are unknown, so none is asked."""
+    ems = sum(_EMS.get(c) or (1.1 if _is_wide(c) else 0.8) for c in text)
+    return ems * FONT_SIZE * (1.13 if bold else 1)
+
+
+def _is_wide(c: str) -> bool:
+    return unicodedata.east_asian_width(c) in "WF" or c > "\u2100"
+
+
+def largest(grads: Iterable[float]) -> float:
+    return max((abs(g) for g in grads if math.isfinite(g)), default=0.0)
+
+
+def shade(grad: float, top: float) -> str:
+    """The colour of a gradient: its hue is the sign, and its depth the size, up to `top`."""
+    if not math.isfinite(grad):
+        return ALARM
+    if grad == 0:
+        return PAPER
+    depth = max(0.12, 1 + (math.log10(abs(grad)) - math.log10(top)) / DECADES)
+    hue = POSITIVE if grad > 0 else NEGATIVE
+    return "#" + "".join(f"{round(255 - (255 - channel) * depth):02x}" for channel in hue)
