@@ -1,8 +1,11 @@
 """Timing, and the table that every benchmark adds its lines to."""
 
+import os
 import subprocess
 import sys
 import time
+
+HERE = os.path.dirname(os.path.abspath(__file__))
 
 
 def best(*jobs, seconds=1.0, rounds=3):
@@ -30,10 +33,11 @@ def repeated(job, count=1000):
     return many
 
 
-def python(*arguments, **options):
+def python(*arguments):
     """Run a new Python process, and return what it prints."""
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+    env = os.environ | {"PYTHONPATH": HERE, "PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.run(command, check=True, capture_output=True, text=True, env=env).stdout
 
 
 def duration(seconds):
@@ -66,3 +70,8 @@ def at_most(work, ours, against, result, limit, unit="x"):
 
 def _missed(missed):
     return ", **missed**" if missed else ""
+
+
+def same(*results):
+    """Stop unless all the contestants computed the same number."""
+    assert all(abs(x - results[0]) <= 1e-9 * max(1, abs(x)) for x in results), results

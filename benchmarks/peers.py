@@ -14,6 +14,10 @@ def problem(rows, inputs):
     return X, [float(x[0] + x[1] * x[-1] > 0) for x in X]
 
 
+def rosenbrock(x):
+    return sum(100 * (x[i + 1] - x[i] ** 2) ** 2 + (1 - x[i]) ** 2 for i in range(len(x) - 1))
+
+
 def start(inputs, hidden, seed):
     rng = random.Random(seed)
     W = [[rng.uniform(-1, 1) for _ in range(inputs)] for _ in range(hidden)]

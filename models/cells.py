@@ -6,9 +6,7 @@ import math
 import re
 import unicodedata
 from array import array
-from collections.abc import Callable, Iterable
-
-Test = Callable[[str], bool]
+from collections.abc import Iterable
 
 MISSING_LABEL = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
 MISSING = MISSING_LABEL | {"-", "--", "–", "—", ".", "none"}  # These could be the name of a class.
@@ -70,13 +68,15 @@ def number(cell: str, marks: set[str]) -> float:
     }
     if not readings or not all(map(math.isfinite, readings.values())):
         raise ValueError(
-            f'"{text:.40}" is not a {"finite " * bool(readings)}number: mend it, or leave the cell empty'
+            f'"{text:.40}" is not a {"finite " * bool(readings)}number: mend it, or leave the cell '
+            "empty"
         )
     if len(marks) == 1 and len(readings) == 2:
         return readings[next(iter(marks))]
     if len(set(readings.values())) == 2 and ("," in text or marks):
         raise ValueError(
-            f'"{text}" could be {readings["."]:g} or {readings[","]:g}: save the file with decimal points, and no separator of thousands'
+            f'"{text}" could be {readings["."]:g} or {readings[","]:g}: save the file with decimal '
+            "points, and no separator of thousands"
         )
     return next(iter(readings.values()))
 

@@ -85,7 +85,8 @@ def _report(result: dict[str, Any], source: Source) -> str:
     ]
     if test := result.get("holdout"):
         lines.append(
-            f"held out: loss {test['loss']:.6g}, accuracy {test['accuracy']:.1%} on {test['rows']:,} rows"
+            f"held out: loss {test['loss']:.6g}, accuracy {test['accuracy']:.1%} on "
+            f"{test['rows']:,} rows"
         )
     if source.schema:
         lines.append(f"label 1 is {source.schema.target} = {source.schema.classes[1]}")
@@ -145,7 +146,8 @@ def predict(args: Namespace) -> None:
         used = model.schema.locate(file) if model.schema else schema.numeric_columns(file)
         if len(used) != model.inputs:
             raise ValueError(
-                f"{args.data} has {len(used)} numeric columns, but the model has {model.inputs} inputs, and no names to choose them by"
+                f"{args.data} has {len(used)} numeric columns, but the model has {model.inputs} "
+                "inputs, and no names to choose them by"
             )
         (X, kept), lines = schema.complete_rows(schema.numbers(file, used)), file.lines
     outputs = model.predict(model.schema.scaled(X) if model.schema else X) if kept else []

@@ -35,10 +35,10 @@ class CsvFile:
         self._fill(chain(top[start:], rows), width)
         if not self.lines:
             raise ValueError(f"{path} has a header, but no rows below it")
-        # A separator at the start or the end of every line makes a column that holds nothing.
-        kept = [j for j in range(width) if names[j].strip() or any(map(str.strip, self.columns[j]))]
-        self.columns = [self.columns[j] for j in kept]
-        self.header = None if header is None else [cells.tidy(names[j]) for j in kept]
+        # A separator at the end of every line makes a column that holds nothing.
+        while not (names[-1].strip() or any(map(str.strip, self.columns[-1]))):
+            del names[-1], self.columns[-1]
+        self.header = None if header is None else [cells.tidy(name) for name in names]
 
     def _fitted(self, row: Row, width: int) -> list[str]:
         line, found = row
@@ -113,6 +113,7 @@ def _rows(path: str) -> Iterator[Row]:
         delimiter=(dialect and dialect.delimiter) or ",",
         quotechar=(dialect and dialect.quotechar) or '"',
         skipinitialspace=True,
+        strict=True,  # Or a quote that is left open would swallow the rows after it.
     )
     line = 1
     try:
@@ -131,13 +132,23 @@ def _layout(rows: list[list[str]], width: int) -> tuple[int | None, int]:
         j for j in range(width) if cells.mostly_numbers([row[j] for row in full[len(full) // 2 :]])
     ]
 
-    def count(row: list[str], test: cells.Test) -> int:
-        return sum(test(row[j]) for j in numeric if j < len(row))
+    def numbers(row: list[str]) -> int:
+        return sum(cells.is_number(row[j]) for j in numeric if j < len(row))
 
-    first = next(
-        (i for i, row in enumerate(rows) if 2 * count(row, cells.is_number) > len(numeric)), 1
-    )
-    wordy = [i for i in range(first) if 2 * count(rows[i], cells.is_word) >= len(numeric)]
-    if header := [i for i in wordy if 2 * sum(map(bool, rows[i])) > width]:
-        return header[-1], header[-1] + 1
-    return None, next((i for i in range(first) if count(rows[i], cells.is_number)), first)
+    def words(row: list[str]) -> int:
+        return sum(cells.is_word(row[j]) for j in numeric if j < len(row))
+
+    def is_header(i: int) -> bool:
+        row = rows[i]
+        # One word alone may be a slip in a row of data. Then its label comes again further down.
+        repeated = any(a == b for below in rows[i + 1 :] for a, b in zip(row, below, strict=False))
+        wordy = words(row) > numbers(row) + repeated or not numeric
+        return wordy and 2 * sum(map(bool, row)) > width
+
+    def is_data(row: list[str]) -> bool:
+        return len(row) == width and (all(row) or numbers(row) > 0)
+
+    first = next((i for i, row in enumerate(rows) if 2 * numbers(row) > len(numeric)), 1)
+    if headers := [i for i in range(first) if is_header(i)]:
+        return headers[-1], headers[-1] + 1
+    return None, next((i for i in range(first) if is_data(rows[i])), first)

@@ -74,7 +74,7 @@ def _collision(run: Run, wrong: list[int]) -> Finding | None:
     scaled = {i: [x / spread for x, spread in zip(X[i], spreads, strict=True)] for i in rows}
 
     def partner(i: int) -> int | None:
-        """Rows that are close anyway do not count: there the classes touch, and that is no fault."""
+        """Rows that are close anyway do not count: there the classes just touch."""
         near = [
             j for j in rows if abs(Y[i] - Y[j]) > 0.5 and math.dist(h[i], h[j]) < SAME_ACTIVATIONS
         ]
@@ -104,7 +104,8 @@ def _collision(run: Run, wrong: list[int]) -> Finding | None:
         "collision",
         f"Rows {a} and {b} have the labels {Y[i]:g} and {Y[j]:g}, but nearly the same hidden "
         f"activations, {_numbers(h[i])} and {_numbers(h[j])}. Their gradients at the score, "
-        f"{pulls[0]:+.2g} and {pulls[1]:+.2g}, {cancel}.{share} Try another seed, or more hidden units.",
+        f"{pulls[0]:+.2g} and {pulls[1]:+.2g}, {cancel}.{share} Try another seed, or more hidden "
+        "units.",
         (i, j),
     )
 
@@ -144,7 +145,8 @@ def _oscillating(run: Run) -> Finding | None:
         return None
     return Finding(
         "oscillating",
-        f"The loss jumps up and down: it rose in {len(rises)} of the last {len(losses) - 1} epochs, "
+        f"The loss jumps up and down: it rose in {len(rises)} of the last {len(losses) - 1} "
+        "epochs, "
         f"by up to {max(rises):.2g}. The step is too large: try lr={run.settings['lr'] / 4:g}.",
     )
 

@@ -97,5 +97,6 @@ def _build(node: ast.expr, variables: dict[str, Value], depth: int) -> Any:
                 )
             return apply(FUNCTIONS[name], *args)
     raise ValueError(
-        f"a formula holds numbers, names, + - * / **, comparisons and functions, but not {ast.unparse(node):.40}"
+        "a formula holds numbers, names, + - * / **, comparisons and functions, but not "
+        f"{ast.unparse(node):.40}"
     )

@@ -165,7 +165,7 @@ class MLP:
 
     def parameters(self) -> list[Value]:
         """The leaves: each neuron's weights and then its bias, layer by layer."""
-        return [p for part in (*self.layers, self.output) for p in part.parameters()]
+        return [p for layer in self.layers for p in layer.parameters()] + self.output.parameters()
 
     def numbers(self) -> list[float]:
         """The data of the parameters."""
@@ -269,7 +269,8 @@ def train_network(
 ) -> tuple[float, list[float]]:
     """Train a new network from `seed`, and return its loss and its output for each row.
 
-    >>> loss, outputs = train_network([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], 3, 0, 0.5, 2000)
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> loss, outputs = train_network(X, Y, hidden=3, seed=0, lr=0.5, epochs=2000)
     >>> round(loss, 6), [round(p) for p in outputs]
     (0.003277, [0, 1, 1, 0])
     """

@@ -25,7 +25,14 @@ COLOURS = ["#009e73", "#cc79a7", "#d55e00", "#0072b2", "#8c6d1f", "#56b4e9"]
 CLASSES = [("#1f6fb2", "o"), ("#e07b00", "^")]
 SHADES = colors.LinearSegmentedColormap.from_list("output", ["#b3d4ee", "#ffffff", "#fdd5a0"])
 MOST_POINTS, MOST_UNITS, MOST_NAMED, GRID = 2000, 6, 8, 120
-BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "frameon": False, "fontsize": 9, "columnspacing": 1, "handlelength": 1.6}  # fmt: skip
+BELOW = {
+    "loc": "upper center",
+    "bbox_to_anchor": (0.5, -0.15),
+    "frameon": False,
+    "fontsize": 9,
+    "columnspacing": 1,
+    "handlelength": 1.6,
+}
 
 
 class Sheet(Figure):
@@ -113,8 +120,16 @@ def _range(values: Any, margin: float) -> Any:
 
 def _shade(axes: Any, x: Any, y: Any, outputs: Any) -> None:
     """The output as colour, and the boundary, where it is 0.5, as a line."""
-    axes.imshow(outputs, extent=(x[0], x[-1], y[0], y[-1]), origin="lower", aspect="auto",
-                cmap=SHADES, vmin=0, vmax=1, interpolation="bilinear")  # fmt: skip
+    axes.imshow(
+        outputs,
+        extent=(x[0], x[-1], y[0], y[-1]),
+        origin="lower",
+        aspect="auto",
+        cmap=SHADES,
+        vmin=0,
+        vmax=1,
+        interpolation="bilinear",
+    )
     if outputs.min() < 0.5 < outputs.max():
         axes.contour(x, y, outputs, [0.5], colors="#222222", linewidths=1.5)
     axes.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
@@ -125,8 +140,17 @@ def _points(axes: Any, points: Any, labels: Any) -> None:
     size = 130 if len(points) <= MOST_NAMED else 36 if len(points) <= 300 else 9
     for label, (colour, marker) in enumerate(CLASSES):
         x, y = points[(labels > 0.5) == label].T
-        axes.scatter(x, y, size * (1.5 if size > 100 and not label else 1), colour, marker=marker,
-                     edgecolors="white", linewidths=0.6, zorder=3, label=f"label {label}")  # fmt: skip
+        axes.scatter(
+            x,
+            y,
+            size * (1.5 if size > 100 and not label else 1),
+            colour,
+            marker=marker,
+            edgecolors="white",
+            linewidths=0.6,
+            zorder=3,
+            label=f"label {label}",
+        )
 
 
 def boundary(
@@ -143,7 +167,7 @@ def boundary(
     grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     outputs = model.predictor(as_table("grid", grid), engine)(params)
     _shade(axes, x, y, np.reshape(outputs, (GRID, GRID)))
-    units = np.reshape(params[: 3 * model.hidden[0]], (-1, 3)) if unit_lines else []
+    units: Any = np.reshape(params[: 3 * model.hidden[0]], (-1, 3)) if unit_lines else []
     for j, (w0, w1, bias) in enumerate(units):
         if w0 or w1:
             nearest = -bias * np.array([w0, w1]) / (w0 * w0 + w1 * w1)
@@ -204,9 +228,16 @@ def _name_points(axes: Any, points: Any, inputs: list[list[float]], labels: Any)
             axes.scatter(*points[first], 700, facecolors="none", edgecolors="#b00020", linewidths=2)
         right, upper = points[first] > 0
         axes.annotate(
-            text + "\nlook the same" * clash, points[first], textcoords="offset points",
+            text + "\nlook the same" * clash,
+            points[first],
+            textcoords="offset points",
             xytext=(12 if right else -12, (-1 if upper else 1) * (20 if clash else 10)),
-            ha="right" if right else "left", va="top" if upper else "bottom",
-            color="#b00020" if clash else "#222222", weight="bold" if clash else "normal", size=11,
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5} if clash else None,
-        )  # fmt: skip
+            ha="right" if right else "left",
+            va="top" if upper else "bottom",
+            color="#b00020" if clash else "#222222",
+            weight="bold" if clash else "normal",
+            size=11,
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5}
+            if clash
+            else None,
+        )

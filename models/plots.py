@@ -36,7 +36,7 @@ def _panels(result: Any, kind: type, maker: str) -> Any:
 
 
 def plot_run(run: Run, *more: Run) -> Figure:
-    """Plot the loss, the boundary if there are two inputs, and the hidden space: a row for each run."""
+    """Plot the loss, the boundary (for two inputs) and the hidden space, in a row for each run."""
     runs = [run, *more]
     panels = _panels(run, Run, "train")
     columns = 3 if any(r.model.inputs == 2 for r in runs) else 2
@@ -72,7 +72,8 @@ def plot_sweep(result: Sweep) -> Figure:
 def replay(run: Run, path: files.PathLike) -> None:
     """Write the training as an animated GIF. Early epochs, where most happens, get most frames."""
     files.format_of(path, ["gif"])
-    panels, settings, frames = _panels(run, Run, "train"), run.settings, []
+    panels, settings = _panels(run, Run, "train"), run.settings
+    frames: list[Any] = []
     descent = Descent(
         run.model.row_loss, len(run.start), run.rows, settings["batch_size"], settings["engine"]
     )

@@ -45,7 +45,8 @@ class Schema(NamedTuple):
         if self.header:
             if file.header is None:
                 raise ValueError(
-                    f"{file.path} has no header, but the model finds its columns by name: {cells.some(self.features, 12)}"
+                    f"{file.path} has no header, but the model finds its columns by name: "
+                    f"{cells.some(self.features, 12)}"
                 )
             return [file.find(name) for name in self.features]
         *features, target = self.positions
@@ -54,7 +55,8 @@ class Schema(NamedTuple):
         if len(file.columns) == self.width - 1:
             return [j - (j > target) for j in features]
         raise ValueError(
-            f"{file.path} has {len(file.columns)} columns, but the model's file had {self.width}: give the same ones, with or without the label"
+            f"{file.path} has {len(file.columns)} columns, but the model's file had {self.width}: "
+            "give the same ones, with or without the label"
         )
 
 
@@ -122,9 +124,15 @@ def examples(
             f"{file.path}: every row has a missing cell: choose fewer columns with --features"
         )
     schema = Schema(
-        [file.name(j) for j in used], file.name(label), classes, [0.0] * len(used), [1.0] * len(used),
-        [*used, label], len(file.columns), file.header is not None,
-    )  # fmt: skip
+        [file.name(j) for j in used],
+        file.name(label),
+        classes,
+        [0.0] * len(used),
+        [1.0] * len(used),
+        [*used, label],
+        len(file.columns),
+        file.header is not None,
+    )
     left_out = [file.name(j) for j in range(len(file.columns)) if j not in {*used, label}]
     return Examples(rows, [file.lines[i] for i in kept], schema, left_out)
 
@@ -149,16 +157,19 @@ def _labels(file: CsvFile, j: int, positive: str | None) -> tuple[array[float], 
             i for i, cell in enumerate(column) if cell in texts and key(texts[cell]) == order[-1]
         )
         raise ValueError(
-            f'{file.place(j, row)}: "{names[order[-1]]:.40}" is not a number, as the other labels are'
+            f'{file.place(j, row)}: "{names[order[-1]]:.40}" is not a number, as the other labels '
+            "are"
         )
     listed = cells.some([names[k] for k in order])
     if len(order) < 2:
         raise ValueError(
-            f"{file.place(j)} needs two classes, but has {f'only {listed}' if order else 'none'}: choose the label with --target"
+            f"{file.place(j)} needs two classes, but has {f'only {listed}' if order else 'none'}: "
+            "choose the label with --target"
         )
     if positive is None and len(order) > 2:
         raise ValueError(
-            f"{file.place(j)} has {len(order):,} classes ({listed}): choose one with --positive, or another column with --target"
+            f"{file.place(j)} has {len(order):,} classes ({listed}): choose one with --positive, "
+            "or another column with --target"
         )
     one = order[-1] if positive is None else key(cells.tidy(positive))
     if one not in names:

@@ -63,7 +63,8 @@ class Source:
             "positive": one, "skipped_rows": skipped,
         }  # fmt: skip
         self.remarks = [
-            f"Features{'' if args.no_standardize else ', standardised'}: {cells.some(self.schema.features, 20)}.",
+            f"Features{'' if args.no_standardize else ', standardised'}: "
+            f"{cells.some(self.schema.features, 20)}.",
             f"Left out: {cells.some(left_out, 20)}." * bool(left_out),
             f"Label: {self.schema.target}, where {one} counts as 1 and {zero} as 0.",
             f"Lines skipped above the table: {file.titles}." * bool(file.titles),
@@ -72,7 +73,7 @@ class Source:
         return rows
 
     def describe(self) -> None:
-        """Say how the file was read. This waits until the work is done, so an error stands alone."""
+        """Say how the file was read. This comes after the work, so that an error stands alone."""
         for text in filter(None, self.remarks):
             remark(text)
 
@@ -80,7 +81,8 @@ class Source:
 def _split(count: int, holdout: float, seed: int) -> tuple[list[int], list[int]]:
     if not (0 < holdout < 1 and 0 < round(holdout * count) < count):
         raise ValueError(
-            f"--holdout must be a fraction that leaves some of the {count} rows on each side, such as 0.25, but is {holdout:g}"
+            f"--holdout must be a fraction that leaves some of the {count} rows on each side, such "
+            f"as 0.25, but is {holdout:g}"
         )
     test = set(random.Random(seed).sample(range(count), round(holdout * count)))
     return [i for i in range(count) if i not in test], sorted(test)

@@ -20,7 +20,8 @@ def save(model: MLP, path: files.PathLike) -> None:
     names = [name for name, op in ACTIVATIONS.items() if op is model.activation]
     if not names:
         raise ValueError(
-            f"only a model with a built-in activation, such as tanh or relu, can be saved, and this one has {model.activation!r}"
+            "only a model with a built-in activation, such as tanh or relu, can be saved, and "
+            f"this one has {model.activation!r}"
         )
     document = {
         "format": FORMAT,
@@ -48,7 +49,8 @@ def load(path: files.PathLike) -> MLP:
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise ValueError(
-            f"{name} has format version {version}, and this release reads up to {VERSION}: upgrade tinygrad_lite"
+            f"{name} has format version {version}, and this release reads up to {VERSION}: upgrade "
+            "tinygrad_lite"
         )
     try:
         return _model(document)

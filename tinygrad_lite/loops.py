@@ -39,7 +39,7 @@ class Loop:
     def epochs(
         self, values: list[float], lr: float, count: int, draws: array[int] | None
     ) -> array[float]:
-        """Move `values` in place, and return each epoch's loss. That is NaN if a parameter broke."""
+        """Move `values` in place, and return each epoch's loss, or NaN if a parameter broke."""
         rows, history = len(self.table), array("d")
         for epoch in range(count):
             table = (

@@ -108,8 +108,8 @@ def _or_nan(f: Rule) -> Rule:
 add = Op("+", operator.add, lambda out, a, b: 1.0, lambda out, a, b: 1.0)
 sub = Op("-", operator.sub, lambda out, a, b: 1.0, lambda out, a, b: -1.0)
 mul = Op("*", operator.mul, lambda out, a, b: b, lambda out, a, b: a)
-div = Op("/", _div, lambda out, a, b: div(1, b), lambda out, a, b: div(-out, b))
-power = Op(
+div: Op = Op("/", _div, lambda out, a, b: div(1, b), lambda out, a, b: div(-out, b))
+power: Op = Op(
     "**",
     _power,
     # b * a**(b - 1) and out * log(a), but for a == 0, where each can come to 0 * inf.
@@ -119,10 +119,10 @@ power = Op(
 neg = Op("neg", operator.neg, lambda out, x: -1.0)
 absolute = Op("abs", abs, lambda out, x: (x > 0) - (x < 0))
 exp = Op("exp", _exp, lambda out, x: out)
-log = Op("log", _log, lambda out, x: div(1, x))
+log: Op = Op("log", _log, lambda out, x: div(1, x))
 sqrt = Op("sqrt", _or_nan(math.sqrt), lambda out, x: div(0.5, out))
 sin = Op("sin", _or_nan(math.sin), lambda out, x: cos(x))
-cos = Op("cos", _or_nan(math.cos), lambda out, x: -sin(x))
+cos: Op = Op("cos", _or_nan(math.cos), lambda out, x: -sin(x))
 tanh = Op("tanh", math.tanh, lambda out, x: 1 - out * out)
 sigmoid = Op("sigmoid", _sigmoid, lambda out, x: out * (1 - out))
 softplus = Op("softplus", _softplus, lambda out, x: sigmoid(x))

@@ -1,4 +1,4 @@
-"""Table: rows of numbers, checked once and stored as columns, which is how the engines read them."""
+"""Table: rows of numbers, checked once and stored as columns, as the engines read them."""
 
 from __future__ import annotations
 

@@ -41,7 +41,7 @@ def _condition(op: Op, swap: bool = False) -> Callable[[Tracer, Any], Any]:
 
 
 class Tape:
-    """The record of one trace. Its first slots are the inputs, and each operation fills one more."""
+    """The record of one trace. The inputs fill its first slots, and each operation one more."""
 
     def __init__(self, inputs: int) -> None:
         self.start = next(clock)
@@ -102,7 +102,7 @@ class Tracer(Value):
             'or read it: use where(condition, a, b), maximum or minimum, or engine="eager"'
         )
 
-    data = grad = property(_no_number, _no_number)  # type: ignore[assignment]
+    data = grad = property(_no_number, _no_number)
     backward = _no_number
 
     __lt__, __gt__ = _condition(less), _condition(less, swap=True)

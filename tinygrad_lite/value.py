@@ -73,7 +73,7 @@ class Value:
     def data(self, data: float) -> None:
         self._data = number(data)
 
-    def apply_op(self, op: Op, *args: Scalar) -> Value:
+    def apply_op(self, op: Op, *args: Any) -> Value:
         """The forward pass, for one operation: compute its result and record where it came from."""
         inputs, numbers = [], []
         for arg in args:

@@ -1,7 +1,7 @@
 """exp, log, tanh and their kin, as arithmetic that vector instructions can do.
 
 The C library takes one number at a time. These functions are traced like any other, so they work
-on a whole vector, and give the same bits on every processor. Each is within 4 ulp.
+on a whole vector, and give the same bits on every processor. Each is within 5 ulp.
 """
 
 from __future__ import annotations

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import functools
 from array import array
-from collections.abc import Callable
 from typing import Any
 
 from .. import checks
 from ..transforms import Function
 from ..value import Scalar, Value
 from . import engines
-from .shapes import Signature, flatten, nester
+from .shapes import Compiled, Shape, Signature, flatten, nester
 from .trace import trace
 
 SHAPES_KEPT = 32
+SINGLE = -1  # The length of an argument that is one number.
 
 
 class Jitted:
@@ -40,46 +40,29 @@ class Jitted:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         flat, lengths = array("d"), []
         for arg in (*args, *kwargs.values()) if kwargs else args:
-            try:  # Lists and floats are the common case, and need no closer look.
-                if type(arg) is list:
-                    flat.fromlist(arg)
-                    lengths.append(len(arg))
-                    continue
+            try:  # A list of numbers or a float is the common case, and needs no closer look.
+                flat.fromlist([arg] if type(arg) is float else arg)
+                lengths.append(SINGLE if type(arg) is float else len(arg))
             except TypeError:
-                pass
-            items: Any = checks.scalars(f"argument {len(lengths) + 1}", arg)
-            if not all(type(item) is float for item in items):  # Values need a graph.
-                return self._f(*args, **kwargs)
-            flat.fromlist(items)
-            lengths.append(len(items) if checks.is_sequence(arg) else -1)
-        run, self._source = (
-            self._compiled(*lengths, keywords=tuple(kwargs)) if kwargs else self._compiled(*lengths)
-        )
+                items: Any = checks.scalars(f"argument {len(lengths) + 1}", arg)
+                if any(isinstance(item, Value) for item in items):
+                    return self._f(*args, **kwargs)
+                flat.fromlist(items)
+                lengths.append(len(items) if checks.is_sequence(arg) else SINGLE)
+        run, self._source = self._compiled(tuple(kwargs), *lengths)
         return run(flat)
 
-    def _compile(
-        self, *lengths: int, keywords: tuple[str, ...] = ()
-    ) -> tuple[Callable[[array[float]], Any], str]:
-        """Compile for arguments of these lengths, where -1 stands for a single number."""
+    def _compile(self, keywords: tuple[str, ...], *lengths: int) -> Compiled:
         positional = len(lengths) - len(keywords)
-        code = getattr(self._f, "__code__", None)
-        known = code.co_varnames[: code.co_argcount] if code else ()
-        parameters = [known[i] if i < len(known) else f"arg{i}" for i in range(positional)]
-        parameters += keywords
-        names: list[str] = []
-        shapes: list[Any] = []
-        for name, length in zip(parameters, lengths, strict=True):
-            shapes.append(len(names) if length < 0 else [*range(len(names), len(names) + length)])
-            names += [name] if length < 0 else [f"{name}{i}" for i in range(length)]
-        result = None
+        parameters = [*_parameter_names(self._f, positional), *keywords]
+        shapes, names = _inputs(parameters, lengths)
+        result: Shape = None
 
         def flat_f(inputs: list[Any]) -> list[Scalar]:
             nonlocal result
-            args, outputs = nester(tuple(shapes))(inputs), list[Scalar]()
-            answer = self._f(
-                *args[:positional], **dict(zip(keywords, args[positional:], strict=True))
-            )
-            result = flatten("the function's result", answer, outputs)
+            args, outputs = nester(shapes)(inputs), list[Scalar]()
+            kwargs = dict(zip(keywords, args[positional:], strict=True))
+            result = flatten("the result", self._f(*args[:positional], **kwargs), outputs)
             return outputs
 
         def eagerly(flat: array[float]) -> Any:
@@ -89,8 +72,26 @@ class Jitted:
         if self._engine == "eager":
             return eagerly, ""
         engine, program = engines.choose(self._engine, trace(flat_f, len(names), names))
-        signature = Signature(self.__name__, parameters, tuple(shapes), result)
-        return engines.back_end(engine).function(program, signature)  # type: ignore[no-any-return]
+        signature = Signature(self.__name__, parameters, shapes, result)
+        compiled: Compiled = engines.back_end(engine).function(program, signature)
+        return compiled
+
+
+def _parameter_names(f: Function, count: int) -> list[str]:
+    code = getattr(f, "__code__", None)
+    known = code.co_varnames[: code.co_argcount] if code else ()
+    return [known[i] if i < len(known) else f"arg{i}" for i in range(count)]
+
+
+def _inputs(parameters: list[str], lengths: tuple[int, ...]) -> tuple[tuple[Shape, ...], list[str]]:
+    """The shape of each argument, and a name for each number in them."""
+    shapes: list[Shape] = []
+    names: list[str] = []
+    for name, length in zip(parameters, lengths, strict=True):
+        first = len(names)
+        names += [name] if length == SINGLE else [f"{name}{i}" for i in range(length)]
+        shapes.append(first if length == SINGLE else list(range(first, len(names))))
+    return tuple(shapes), names
 
 
 def jit(f: Function, engine: str | None = None) -> Jitted:

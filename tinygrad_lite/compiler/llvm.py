@@ -5,9 +5,11 @@ Nothing here may be fused or reordered, so every processor computes the same bit
 
 from __future__ import annotations
 
+import functools
 import os
 import struct
 from collections import defaultdict
+from collections.abc import Iterable
 from string import Template
 
 from .. import ops, tracer
@@ -31,7 +33,10 @@ LOGIC = {tracer.both: "and", tracer.either: "or"}
 INTRINSICS = {ops.absolute: "fabs", ops.sqrt: "sqrt", elementary.copysign: "copysign"}
 C_LIBRARY = {ops.sin: "sin", ops.cos: "cos", ops.power: "pow"}  # Called for one lane at a time.
 
-ARGUMENTS = "ptr noalias %parameters, ptr noalias %row, i64 %stride, i64 %left, ptr noalias %out, ptr noalias %scratch"
+ARGUMENTS = (
+    "ptr noalias %parameters, ptr noalias %row, i64 %stride, i64 %left, "
+    "ptr noalias %out, ptr noalias %scratch"
+)
 
 
 def _hex(x: float) -> str:
@@ -100,6 +105,24 @@ def groups(parameters: int) -> int:
 def _define(name: str, lines: list[str]) -> str:
     body = "".join(f"  {line}\n" for line in lines)
     return f"define internal void @{name}({ARGUMENTS}) nounwind {{\n{body}  ret void\n}}\n"
+
+
+def _each(pattern: str, names: Iterable[str]) -> str:
+    return ", ".join(pattern.format(name) for name in names)
+
+
+@functools.cache
+def _lane_by_lane(name: str, arity: int, lanes: int) -> str:
+    """Define a function of vectors that calls a C function on each lane."""
+    floats, inputs, result = f"<{lanes} x double>", "ab"[:arity], "poison"
+    lines = [f"define internal {floats} @{name}.lanes({_each(floats + ' %{}', inputs)}) {{"]
+    for i in range(lanes):
+        lines += [f"  %{x}{i} = extractelement {floats} %{x}, i32 {i}" for x in inputs]
+        lines.append(f"  %y{i} = call double @{name}({_each('double %{}' + str(i), inputs)})")
+        lines.append(f"  %r{i} = insertelement {floats} {result}, double %y{i}, i32 {i}")
+        result = f"%r{i}"
+    declaration = f"declare double @{name}({_each('double', inputs)}) nobuiltin"
+    return "\n".join([*lines, f"  ret {floats} {result}", "}", declaration])
 
 
 class _Part:
@@ -192,48 +215,29 @@ class _Part:
         if op is ops.neg:
             return self._emit(f"fneg {floats} {values[0]}")
         if op in INTRINSICS:
-            return self._call(f"llvm.{INTRINSICS[op]}.v{self.module.lanes}f64", floats, values)
+            return self._call(f"llvm.{INTRINSICS[op]}.v{self.module.lanes}f64", values)
         if op in C_LIBRARY:
-            return self._each_lane(C_LIBRARY[op], values)
+            definition = _lane_by_lane(C_LIBRARY[op], len(values), self.module.lanes)
+            return self._call(f"{C_LIBRARY[op]}.lanes", values, definition)
         return self._on_bits(op, self._emit(f"bitcast {floats} {values[0]} to {self.ints}"))
 
     def _select(self, mask: str, a: str, b: str) -> str:
         return self._emit(f"select {self.bits} {mask}, {self.floats} {a}, {self.floats} {b}")
 
-    def _call(self, name: str, kind: str, values: list[str]) -> str:
-        declaration = f"declare {kind} @{name}({', '.join([kind] * len(values))})"
-        self.module.declarations.setdefault(name, declaration)
-        return self._emit(f"call {kind} @{name}({', '.join(f'{kind} {x}' for x in values)})")
-
-    def _each_lane(self, name: str, values: list[str]) -> str:
-        """Call a C function on each lane, through a small function that is written once."""
-        floats, declarations, result = self.floats, self.module.declarations, "poison"
-        if name not in declarations:
-            lines, names = [], "ab"[: len(values)]
-            for i in range(self.module.lanes):
-                lines += [f"%{x}{i} = extractelement {floats} %{x}, i32 {i}" for x in names]
-                lines.append(
-                    f"%y{i} = call double @{name}({', '.join(f'double %{x}{i}' for x in names)})"
-                )
-                lines.append(f"%r{i} = insertelement {floats} {result}, double %y{i}, i32 {i}")
-                result = f"%r{i}"
-            head = f"define internal {floats} @{name}.lanes({', '.join(f'{floats} %{x}' for x in names)}) {{"
-            declarations[name] = (
-                f"declare double @{name}({', '.join(['double'] * len(names))}) nobuiltin"
-            )
-            declarations[f"{name}.lanes"] = (
-                "\n  ".join([head, *lines, f"ret {floats} {result}"]) + "\n}"
-            )
-        return self._call(f"{name}.lanes", floats, values)
+    def _call(self, name: str, values: list[str], definition: str = "") -> str:
+        floats = self.floats
+        declaration = f"declare {floats} @{name}({_each(floats, values)})"
+        self.module.declarations[name] = definition or declaration
+        return self._emit(f"call {floats} @{name}({_each(floats + ' {}', values)})")
 
     def _on_bits(self, op: Op, bits: str) -> str:
         """A double is a sign bit, 11 bits of exponent plus 1023, and 52 bits of mantissa."""
-        steps = {
+        steps: dict[Op, list[tuple[str, int]]] = {
             elementary.two_to: [("shl", 52)],
             elementary.mantissa: [("and", 2**52 - 1), ("or", 1023 << 52)],
             elementary.exponent: [("lshr", 52), ("or", (1023 + 52) << 52)],  # 2**52 + the field
-        }[op]
-        for instruction, operand in steps:
+        }
+        for instruction, operand in steps[op]:
             bits = self._emit(f"{instruction} {self.ints} {bits}, splat (i64 {operand})")
         value = self._emit(f"bitcast {self.ints} {bits} to {self.floats}")
         if op is elementary.exponent:

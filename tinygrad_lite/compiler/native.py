@@ -13,7 +13,7 @@ from typing import Any
 
 from ..table import Table
 from . import engines, llvm, machine
-from .shapes import Signature, nester
+from .shapes import Compiled, Signature, nester
 from .trace import Program
 
 BLOCKS = 8  # A large batch is cut into this many blocks, however many threads there are.
@@ -72,7 +72,7 @@ def _pack(table: Table, lanes: int) -> tuple[_Memory, int]:
     return memory, stride
 
 
-def function(program: Program, signature: Signature) -> tuple[Callable[[array[float]], Any], str]:
+def function(program: Program, signature: Signature) -> Compiled:
     """Return a function from the flat inputs to the nested result, and its source."""
     kernel = _kernel(program._replace(notes=()), program.inputs, "call.ll", 1, 1)
     outputs = slice(program.inputs, program.inputs + len(program.outputs))
@@ -90,7 +90,7 @@ def function(program: Program, signature: Signature) -> tuple[Callable[[array[fl
 
 
 def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[float]], Any]:
-    """Return a function from the parameters to a list for each output, with a number for each row."""
+    """Return a function from the parameters to a column of numbers for each output."""
     lanes, rows = llvm.WIDTH, len(table)
     kernel = _kernel(program, parameters, "map.ll", lanes, 1)
     columns, stride = _pack(table, lanes)

@@ -6,7 +6,6 @@ import functools
 import keyword
 import math
 import re
-from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -16,7 +15,7 @@ from ..notation import Term
 from ..ops import Op
 from ..table import Table
 from ..tracer import BUILT_IN, CONDITIONS, Operand
-from .shapes import Shape, Signature, nester
+from .shapes import Compiled, Shape, Signature, nester
 from .simplify import simplify
 from .trace import Note, Program
 
@@ -138,7 +137,7 @@ def _bytecode(source: str) -> Any:
     return compile(source, "<tinygrad_lite>", "exec")
 
 
-def function(program: Program, signature: Signature) -> tuple[Callable[[array[float]], Any], str]:
+def function(program: Program, signature: Signature) -> Compiled:
     """Return a function from the flat inputs to the nested result, and its source."""
     writer = _Writer(program)
     name = writer.fresh(signature.name)
@@ -183,7 +182,7 @@ def _row_loop(program: Program, parameters: int, summed: bool) -> Any:
 
 
 def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[float]], Any]:
-    """Return a function from the parameters to a list for each output, with a number for each row."""
+    """Return a function from the parameters to a column of numbers for each output."""
     return functools.partial(_row_loop(program, parameters, summed=False), rows=table)
 
 

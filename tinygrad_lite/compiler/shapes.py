@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from .. import checks
 from ..value import Scalar
 
 Shape = Any  # A position in the flat list, or a list or tuple of shapes.
+Compiled = tuple[Callable[["array[float]"], Any], str]  # From flat inputs to result; its source.
 
 
 class Signature(NamedTuple):

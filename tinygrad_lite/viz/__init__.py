@@ -2,7 +2,9 @@
 
 graph     a snapshot of the Values, and the tree of their scopes
 fold      which scopes are open, and what is shown as one box
-boxes     what each box says, and the edges between the boxes
+titles    what nodes and scopes are called
+boxes     what each box says
+diagram   the edges between the boxes
 look      text, its width, and colours
 dot       the DOT source
 render    Graphviz's layout, as SVG, PNG or PDF

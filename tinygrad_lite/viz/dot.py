@@ -9,10 +9,35 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from . import look
-from .boxes import Box, Cell, Diagram
+from .boxes import Box, Cell
+from .diagram import Diagram
 from .graph import Group
 
 LINE_HEIGHT = 18
+FONT = {"fontname": "Arial", "fontsize": str(look.FONT_SIZE)}
+GRAPH = {
+    **FONT,
+    "rankdir": "LR",
+    "nodesep": "0.14",
+    "ranksep": "0.42",
+    "pad": "0.1",
+    "compound": "true",  # An edge may end at a cluster.
+    "newrank": "true",  # A column may lie inside one.
+    "remincross": "false",  # A second pass over clusters would shuffle the columns.
+}
+NODE = {
+    **FONT,
+    "shape": "box",
+    "style": "filled",
+    "fillcolor": look.PAPER,
+    "color": look.INK,
+    "margin": "0.06,0.045",
+    "width": "0.6",
+}
+EDGE = {**FONT, "color": look.LINE, "arrowsize": "0.7"}
+CLUSTER = {"labeljust": "l", "labelloc": "t", "style": "rounded,filled", "color": "#b0b0b0"}
+LIT_BOX = {"color": look.LIT, "fillcolor": look.LIT}
+LIT_EDGE = {"color": look.LIT, "penwidth": "3"}
 STYLES = {
     "leaf": {"penwidth": "1.8"},
     "table": {"penwidth": "1.8"},
@@ -42,54 +67,40 @@ def as_written(cell: Cell) -> Shown:
 def digraph(
     diagram: Diagram,
     show: Show,
-    lit: tuple[int | None, int | None] = (None, None),  # A box and an edge.
+    lit_box: int | None = None,
+    lit_edge: int | None = None,
     caption: Sequence[Shown] = (),
 ) -> Any:
     """Build the `graphviz.Digraph`."""
     import graphviz
 
-    font = {"fontname": "Arial", "fontsize": str(look.FONT_SIZE)}
-    graph = graphviz.Digraph(
-        graph_attr={**font, "rankdir": "LR", "compound": "true", "newrank": "true", "remincross": "false",
-                    "nodesep": "0.14", "ranksep": "0.42", "pad": "0.1"},
-        node_attr={**font, "shape": "box", "style": "filled", "fillcolor": look.PAPER,
-                   "color": look.INK, "margin": "0.06,0.045", "width": "0.6"},
-        edge_attr={**font, "color": look.LINE, "arrowsize": "0.7"},
-    )  # fmt: skip
+    graph = graphviz.Digraph(graph_attr=GRAPH, node_attr=NODE, edge_attr=EDGE)
     around = [g for box in diagram.boxes for g in box.unit.within.path[len(diagram.top.path) :]]
     clusters = {group: f"cluster{i}" for i, group in enumerate(dict.fromkeys(around))}
-    runs = diagram.neighbours()
+    columns = diagram.columns()
 
-    def panel(group: Group) -> str:
-        depth = len(group.path) - len(diagram.top.path)
-        return look.PANELS[(depth - 1) % 2] if depth else look.PAPER
-
-    def fill(target: Any, group: Group) -> None:
+    def fill(target: Any, group: Group, depth: int) -> None:
         for b, box in enumerate(diagram.boxes):
             if box.unit.within is group:
-                style = STYLES[box.style] | (
-                    {"color": look.LIT, "fillcolor": look.LIT} if b == lit[0] else {}
-                )
+                style = STYLES[box.style] | (LIT_BOX if b == lit_box else {})
                 target.node(f"box{b}", _box_label(box, show), id=f"box{b}", **style)
-        for run in runs:
-            if diagram.boxes[run[0]].unit.within is group:
-                with target.subgraph(graph_attr={"rank": "same"}) as column:
-                    # Graphviz draws such edges downwards, but inside a cluster upwards.
-                    for a, b in pairwise(run if group is diagram.top else run[::-1]):
-                        column.edge(f"box{a}", f"box{b}", style="invis")
-        for child in clusters:
-            if child.parent is group:
-                with target.subgraph(name=clusters[child]) as cluster:
-                    title = _one_cell(show(Cell("note", look.shortened(child.name))), panel(child))
-                    cluster.attr(label=title, labeljust="l", labelloc="t", style="rounded,filled",
-                                 fillcolor=panel(child), color="#b0b0b0", margin="7")  # fmt: skip
-                    fill(cluster, child)
+        for column in (c for c in columns if diagram.boxes[c[0]].unit.within is group):
+            with target.subgraph(graph_attr={"rank": "same"}) as rank:
+                # Graphviz draws such edges downwards, but inside a cluster upwards.
+                for a, b in pairwise(column[::-1] if depth else column):
+                    rank.edge(f"box{a}", f"box{b}", style="invis")
+        for child in (child for child in clusters if child.parent is group):
+            with target.subgraph(name=clusters[child]) as cluster:
+                panel = look.PANELS[depth % 2]
+                title = _one_cell(show(Cell("note", look.shortened(child.name))), panel)
+                cluster.attr(label=title, fillcolor=panel, **CLUSTER)
+                fill(cluster, child, depth + 1)
 
-    fill(graph, diagram.top)
+    fill(graph, diagram.top, 0)
     for e, edge in enumerate(diagram.edges):
-        style = {"color": look.LIT, "penwidth": "3"} if e == lit[1] else {}
-        ends = diagram.boxes[edge.tail].unit, diagram.boxes[edge.head].unit
-        if ends[1].kind in ("run", "hidden") or ends[0].kind == "hidden":
+        style = dict(LIT_EDGE if e == lit_edge else {})
+        tail, head = (diagram.boxes[b].unit.kind for b in (edge.tail, edge.head))
+        if head == "run" or "hidden" in (tail, head):
             style["style"] = "dashed"
         if edge.into:
             style["lhead"] = clusters[edge.into]
@@ -97,20 +108,17 @@ def digraph(
             style["label"] = _one_cell(show(Cell("note", edge.label)), "transparent")
         graph.edge(f"box{edge.tail}", f"box{edge.head}", id=f"edge{e}", **style)
     if caption:
-        rows = [
-            _cell(Shown("", 0), "text", look.PAPER),
-            *[_cell(line, "text", look.PAPER) for line in caption],
-        ]
-        graph.attr(label=_table([[cell] for cell in rows]), labelloc="b")
+        lines = [[_cell(line, "text", look.PAPER)] for line in [Shown("", 0), *caption]]
+        graph.attr(label=_table(lines), labelloc="b")
     return graph
 
 
 def _box_label(box: Box, show: Show) -> str:
-    columns = max(map(len, box.rows))
-    return _table([
-        [_cell(show(cell), cell.role, look.PAPER, columns // len(row)) for cell in row]
-        for row in box.rows
-    ])  # fmt: skip
+    rows = [[Cell("title", box.title)], *box.rows]
+    columns = max(map(len, rows))
+    return _table(
+        [[_cell(show(c), c.role, look.PAPER, columns // len(row)) for c in row] for row in rows]
+    )
 
 
 def _one_cell(shown: Shown, background: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -80,12 +80,8 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
         yield _within_limit(least)
         return
     for count in (40, 28, 20, 14, 11, 9, 8, 5, 3):
-        yield Folding(top, least.near_root(count), 3, least_text=18 if count > 8 else 12)
-    yield Folding(top, least.near_root(1, leaves=False), 3)
-
-
-def first_legible(choices: Iterator[Folding], text_size: Callable[[Folding], float]) -> Folding:
-    return next(f for f in choices if not f.least_text or text_size(f) >= f.least_text)
+        yield Folding(top, least.near_root(count, 3 * count), 3, least_text=18 if count > 8 else 12)
+    yield Folding(top, least.near_root(1, 1), 3)
 
 
 def refuse_over(limit: int, count: int, what: str) -> None:
@@ -107,7 +103,11 @@ def likeness(group: Group) -> str:
 
 
 class _Plan:
-    """Opens `depth` levels of scopes. With `sample`, only one of each run of like scopes opens."""
+    """Opens `depth` levels of scopes, and the `pinned` ones.
+
+    With `sample`, only one of each run of like scopes opens. With `outline`, only scopes that hold
+    scopes do.
+    """
 
     def __init__(
         self,
@@ -140,18 +140,15 @@ class _Plan:
                 opened = set(run)
             elif opens and not opened:  # One from an end leaves the rest in one box.
                 opened = {min(run[0], run[-1], key=self.graph.zeros)}
-            collapse = len(run) > LONGEST_RUN or (
-                sampled and bool(opened) and len(run[0].path) == len(self.top.path) + 1
-            )
+            collapse = len(run) > LONGEST_RUN or (sampled and opened and group is self.top)
             for is_open, neighbours in groupby(run, opened.__contains__):
                 groups = list(neighbours)
                 if is_open:
                     for child in groups:
                         self._open(child, depth - 1)
                 elif collapse and len(groups) > 1:
-                    self.folded.append(
-                        Unit("run", [n for g in groups for n in g.members], group, groups)
-                    )
+                    members = [n for g in groups for n in g.members]
+                    self.folded.append(Unit("run", members, group, groups))
                 else:
                     kind = "scope" if computes else "table"
                     self.folded += [Unit(kind, g.members, group, [g]) for g in groups]
@@ -182,32 +179,23 @@ class _Plan:
             tables.setdefault(table, []).append(n)
         return [Unit("outside", some, top, [g] if g else []) for g, some in tables.items()]
 
-    def near_root(self, count: int, leaves: bool = True) -> list[Unit]:
-        """The `count` boxes nearest to the root, their leaves, and one box for all the rest."""
-        graph = self.graph
-        chains = self._loose_units(
-            [n for n in self.loose if n in self.sums]
-            + [*{*self.sums.values()}.intersection(self.loose)]
-        )
-        owner = {n: unit for unit in self.folded + chains for n in unit.nodes}
+    def near_root(self, count: int, most: int) -> list[Unit]:
+        """The `count` operations nearest the root, with leaves up to `most` boxes, and the rest."""
+        graph, in_sums = self.graph, {*self.sums, *self.sums.values()}
+        several = self.folded + self._loose_units([n for n in self.loose if n in in_sums])
+        owner = {n: unit for unit in several for n in unit.nodes}
 
         def unit_of(n: int) -> Unit:
             return owner.setdefault(n, Unit("node", [n], graph.group_of[n]))
 
-        kept, seen = [unit_of(graph.root)], {unit_of(graph.root)}
-        operations, most = 1, 3 * count
-        for unit in kept:
+        kept, operations = [unit_of(graph.root)], 1
+        for unit in kept:  # Breadth first: the list grows as we go.
             for x in (x for n in reversed(unit.nodes) for x in graph.inputs[n] if x is not None):
-                if len(kept) >= most:
-                    break
-                if (source := unit_of(x)) not in seen:
-                    seen.add(source)
-                    is_leaf = source.kind == "table" or (
-                        source.kind == "node" and not graph.inputs[x]
-                    )
-                    if leaves if is_leaf else operations < count:
+                if len(kept) < most and (source := unit_of(x)) not in kept:
+                    computes = source.kind in ("scope", "run") or bool(graph.inputs[x])
+                    if operations + computes <= count:
                         kept.append(source)
-                        operations += not is_leaf
+                        operations += computes
         shown = {n for unit in kept for n in unit.nodes}
         hidden = [n for n in self.top.members if n not in shown]
         kept.sort(key=lambda unit: unit.nodes[-1])

@@ -33,7 +33,7 @@ class Group:
 
 
 class Graph:
-    """Nodes are numbered in the order they were made. Constants are not nodes: they go in titles."""
+    """Nodes are numbered in the order they were made. Constants go in titles, not in nodes."""
 
     def __init__(self, root: Value, names: Mapping[str, Any] | None = None) -> None:
         checks.value("root", root).data  # noqa: B018 (a tracer has no number to draw, and says so)
@@ -50,7 +50,7 @@ class Graph:
                 if x is not None:
                     self.users[x].append(n)
         self.data = [v.data for v in values]
-        # A leaf may hold a gradient from another graph, so only an operation's shows a pass was made.
+        # A leaf's gradient may be from another graph, so it does not prove a backward pass.
         differentiated = root.grad != 0 or any(v.op and v.grad != 0 for v in values)
         self.grads = [v.grad for v in values] if differentiated else None
         self.labels = [look.printable(v.label) if v.label not in ("", None) else "" for v in values]

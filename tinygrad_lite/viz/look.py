@@ -17,13 +17,18 @@ POSITIVE, NEGATIVE, ALARM = (253, 174, 82), (128, 188, 224), "#8e0152"
 DECADES = 3  # A gradient this many powers of ten below the largest is palest.
 
 
-def digits(x: float, precision: int = 3) -> str:
-    """A number in significant digits: 0.707, 1234, 4.5e−7."""
+def typed(x: float, precision: int = 4) -> str:
+    """A number in significant digits: 0.7071, 12345, -4.5e-7."""
     if math.isnan(x):
         return "NaN"
     text = f"{x:.0f}" if 10**precision - 0.5 <= abs(x) < 99_999.5 else f"{x + 0.0:.{precision}g}"
     mantissa, _, exponent = text.partition("e")
-    return (f"{mantissa}e{int(exponent)}" if exponent else text).replace("-", "−")
+    return f"{mantissa}e{int(exponent)}" if exponent else text
+
+
+def digits(x: float) -> str:
+    """A number as a picture sets it: short, and with a true minus sign."""
+    return typed(x, 3).replace("-", "−")
 
 
 def printable(text: object) -> str:

@@ -13,9 +13,10 @@ from string import Template
 from typing import Any
 
 from . import dot, fold, look, render
-from .boxes import Cell, Diagram
+from .boxes import Cell
+from .diagram import Diagram, first_legible
 from .graph import Graph, Group
-from .stepper import BackwardStep, ForwardStep, Step, digits
+from .stepper import BackwardStep, ForwardStep, Step
 
 MOST_VALUES = 25_000
 CAPTION_WIDTH, CAPTION_LINES = 76, 3  # Characters, and lines.
@@ -64,11 +65,8 @@ class Page:
         return dot.digraph(diagram, show).source, cells
 
     def _diagram(self, top: Group, asked: fold.Request) -> Diagram:
-        diagram = functools.partial(Diagram, self.graph, gradients=True)
         choices = fold.foldings(self.graph, top, asked, may_hide=False)
-        return diagram(
-            fold.first_legible(choices, lambda f: render.text_size(self._template(diagram(f))[0]))
-        )
+        return first_legible(self.graph, choices, True, lambda diagram: self._template(diagram)[0])
 
     def still(self, position: int) -> Any:
         """The `graphviz.Digraph` of the overview, just after one step."""
@@ -92,13 +90,15 @@ class Page:
         edges = [
             e for e, edge in enumerate(self.overview.edges) if position in self._steps_on(edge.uses)
         ]
-        lit = (None, edges[0]) if edges else (self.overview.owner[graph.index[step.node]], None)
+        box, edge = (
+            (None, edges[0]) if edges else (self.overview.owner[graph.index[step.node]], None)
+        )
         lines = textwrap.wrap(str(step), CAPTION_WIDTH, max_lines=CAPTION_LINES, placeholder=" …")
         width = look.width("n" * CAPTION_WIDTH)
         caption = [
             dot.Shown(line, width) for line in [*lines, *[""] * CAPTION_LINES][:CAPTION_LINES]
         ]
-        return dot.digraph(self.overview, show, lit, caption)
+        return dot.digraph(self.overview, show, box, edge, caption)
 
     def _steps_on(self, uses: list[tuple[int, int]]) -> list[int]:
         return [self.step_of[use] for use in uses if use in self.step_of]
@@ -131,11 +131,11 @@ class Page:
         for s in self.steps:
             names[index[s.node]] = s.name
             if isinstance(s, ForwardStep):
-                rows.append([index[s.node], s.work, digits(s.data)])
+                rows.append([index[s.node], s.work, look.typed(s.data)])
                 continue
             names[index[s.input]] = s.input_name
             rule = rules.setdefault((s.formula, s.variable, s.rule), len(rules))
-            numbers = map(digits, [s.upstream, s.local, s.contribution, s.total])
+            numbers = map(look.typed, [s.upstream, s.local, s.contribution, s.total])
             cell = look.digits(s.total), look.shade(s.total, self.top_grad)
             rows.append([index[s.node], index[s.input], rule, *numbers, *cell])
         return {"names": names, "rules": list(rules), "steps": rows}

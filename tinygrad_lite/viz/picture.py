@@ -10,7 +10,8 @@ from typing import Any
 from .. import files
 from ..value import Value
 from . import dot, fold, look, render
-from .boxes import Cell, Diagram
+from .boxes import Cell
+from .diagram import Diagram, first_legible
 from .graph import Graph
 from .listing import listing
 
@@ -85,19 +86,11 @@ def draw(
         text = cell.text + look.digits(x)
         return dot.Shown(text, look.width(text), look.shade(x, top_grad) if coloured else "")
 
-    def diagram(folding: fold.Folding) -> Diagram:
-        return Diagram(graph, folding, gradients=graph.grads is not None)
+    def digraph() -> Any:
+        legible = first_legible(graph, choices(), gradients, lambda d: dot.digraph(d, show).source)
+        return dot.digraph(legible, show)
 
-    def digraph(folding: fold.Folding) -> Any:
-        return dot.digraph(diagram(folding), show)
-
-    def choices() -> Any:
-        return fold.foldings(graph, graph.top, asked, may_hide=True)
-
-    fullest = diagram(next(choices()))  # A request for too much is refused here, at once.
-    return Picture(
-        lambda: digraph(
-            fold.first_legible(choices(), lambda f: render.text_size(digraph(f).source))
-        ),
-        lambda: listing(fullest),
-    )
+    gradients = graph.grads is not None
+    choices = functools.partial(fold.foldings, graph, graph.top, asked, may_hide=True)
+    fullest = Diagram(graph, next(choices()), gradients)  # Asking for too much is refused here.
+    return Picture(digraph, lambda: listing(fullest))

@@ -11,6 +11,7 @@ from .. import files, notation
 from ..value import Value, backpropagate
 from . import fold, look
 from .graph import Graph
+from .look import typed
 from .picture import Picture
 from .rules import Rule
 
@@ -27,7 +28,7 @@ class ForwardStep(NamedTuple):
     phase: str = "forward"
 
     def __str__(self) -> str:
-        return f"Forward: {self.name} = {self.work} = {digits(self.data)}."
+        return f"Forward: {self.name} = {self.work} = {typed(self.data)}."
 
 
 class BackwardStep(NamedTuple):
@@ -54,16 +55,13 @@ class BackwardStep(NamedTuple):
     def __str__(self) -> str:
         return (
             f"Backward from {self.name} to {self.input_name}: for {self.formula} = {self.work} "
-            f"the rule is {self.rule}, so upstream {digits(self.upstream)} × local {digits(self.local)} = "
-            f"{digits(self.contribution)}, and the gradient is now {digits(self.total)}."
+            f"the rule is {self.rule}, so upstream {typed(self.upstream)} × local "
+            f"{typed(self.local)} = "
+            f"{typed(self.contribution)}, and the gradient is now {typed(self.total)}."
         )
 
 
 Step = ForwardStep | BackwardStep
-
-
-def digits(x: float) -> str:
-    return look.digits(x, 4).replace("−", "-")
 
 
 class Steps(Sequence[Step]):
@@ -103,8 +101,9 @@ class Steps(Sequence[Step]):
         return Picture(lambda: self._page.still(position), lambda: str(self[position]))
 
     def _repr_html_(self) -> str:
-        style = "width: 100%; height: 560px; border: 1px solid #8884"
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+        """In a frame, so that two steppers in a notebook cannot interfere."""
+        frame = 'sandbox="allow-scripts" style="width: 100%; height: 560px; border: 1px solid gray"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
 
     def __repr__(self) -> str:
         return f"<{look.counted(len(self), 'step')}>"
@@ -141,7 +140,7 @@ def _walk(graph: Graph) -> list[Step]:
             for x, number in zip([n, *graph.inputs[n]], node.seen, strict=True):
                 if x is not None:  # Show what the passes saw, even if `.data` was assigned since.
                     graph.data[x] = number
-            numbers = [notation.literal(digits(x)) for x in node.seen[1:]]
+            numbers = [notation.literal(typed(x)) for x in node.seen[1:]]
             if not label:
                 args = [
                     terms.get(x, number) for x, number in zip(node.inputs, numbers, strict=True)

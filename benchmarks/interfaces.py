@@ -1,0 +1,157 @@
+"""Every public function and command: small, large, and ten times as large."""
+
+import math
+import pickle
+import random
+from pathlib import Path
+
+import peers
+from harness import best, duration, heading, line, python
+from peers import rosenbrock
+from pictures import chain, fresh_svg
+from tinygrad_lite.models import MLP, csvfile, schema
+
+import tinygrad_lite as tl
+from tinygrad_lite import models
+
+
+def point(n):
+    return [math.sin(i) for i in range(n)]
+
+
+def trained(rows, epochs=200):
+    return models.train(MLP(2, 2), *models.ring_data(rows, 1), epochs=epochs)
+
+
+def csv_file(rows):
+    path, rng = Path(f"{rows}.csv"), random.Random(0)
+    if not path.exists():
+        cells = ([round(rng.gauss(0, 1), 4) for _ in range(4)] for _ in range(rows))
+        lines = [
+            f"{a},{b},{c},{d if a > -3 else 'NA'},{'yes' if a * b > c else 'no'}"
+            for a, b, c, d in cells
+        ]
+        path.write_text("\n".join(["a,b,c,d,label", *lines]))
+    return str(path)
+
+
+def command(*words):
+    return python("-m", "tinygrad_lite.models", *words)
+
+
+def loss(rows):
+    return MLP(3, 5).loss(*peers.problem(rows, 3))
+
+
+def saved(hidden):
+    MLP(50, hidden).save("saved.json")
+    return MLP.load("saved.json")
+
+
+def predictable(rows):
+    command("train", csv_file(100), "--save", "model.json")
+    return csv_file(rows)
+
+
+def swept(seeds):
+    return models.sweep(*models.ring_data(30, 1), seeds=range(seeds), epochs=300)
+
+
+# The work, its small and large size, a function that prepares it, and the one that is timed.
+WORK = [
+    ("`backward`, operations", 10, 50_000, chain, tl.Value.backward),
+    ("`pickle` and back, operations", 10, 20_000, chain, lambda y: pickle.loads(pickle.dumps(y))),
+    ("`grad`, inputs", 3, 2000, point, tl.grad(rosenbrock)),
+    ("`jvp`, inputs", 3, 2000, point, lambda x: tl.jvp(rosenbrock, x, x)),
+    (
+        "`jacobian` of 3 inputs, outputs",
+        5,
+        1000,
+        point,
+        lambda xs: tl.jacobian(lambda b: [b[0] * tl.exp(b[1] * x) + b[2] for x in xs])([1, 2, 3]),
+    ),
+    ("`hessian`, inputs (work is n²)", 3, 20, point, tl.hessian(rosenbrock)),
+    ("`gradcheck`, inputs (work is n²)", 2, 5, point, lambda x: tl.gradcheck(rosenbrock, x)),
+    ("`find_nonfinite`, operations", 10, 20_000, chain, tl.find_nonfinite),
+    (
+        "`jit`, first call, inputs",
+        3,
+        100,
+        point,
+        lambda x: tl.jit(tl.grad(lambda v: rosenbrock(v) * random.random()))(x),
+    ),
+    (
+        "`sgd`, 100 epochs, rows",
+        10,
+        50_000,
+        lambda n: peers.problem(n, 2)[0],
+        lambda rows: tl.sgd(lambda p, r: (p[0] * r[0] - r[1]) ** 2, [0], rows, lr=0.1, epochs=100),
+    ),
+    ("`draw`, rows", 3, 300, loss, fresh_svg),
+    ("`steps`, rows", 3, 100, loss, tl.steps),
+    ("`steps(...).html`, rows", 3, 30, loss, lambda root: tl.steps(root).html),
+    ("`steps(...).picture(0).svg`, rows", 3, 30, loss, lambda root: tl.steps(root).picture(0).svg),
+    ("`MLP.loss`, rows", 3, 500, int, loss),
+    ("`MLP.predict`, rows", 10, 50_000, lambda n: peers.problem(n, 3)[0], MLP(3, 5).predict),
+    ("`MLP.save` and `load`, hidden units", 2, 100, int, saved),
+    ("`train`, 200 epochs, with `ring_data`, rows", 10, 20_000, int, trained),
+    ("`sweep`, seeds", 5, 500, int, swept),
+    ("`diagnose`, rows", 10, 20_000, trained, models.diagnose),
+    ("`plot_run` to PNG, rows", 10, 20_000, trained, lambda run: models.plot_run(run)._repr_png_()),
+    (
+        "`plot_sweep` to PNG, seeds",
+        5,
+        500,
+        swept,
+        lambda result: models.plot_sweep(result)._repr_png_(),
+    ),
+    (
+        "`replay`, epochs",
+        10,
+        2000,
+        lambda n: trained(50, n),
+        lambda run: models.replay(run, "run.gif"),
+    ),
+    (
+        "reading a CSV file, rows",
+        100,
+        100_000,
+        csv_file,
+        lambda path: schema.examples(csvfile.CsvFile(path), None, None, None),
+    ),
+    (
+        "`train` command, 100 epochs, rows",
+        100,
+        50_000,
+        csv_file,
+        lambda path: command("train", path, "--epochs", 100),
+    ),
+    (
+        "`predict` command, rows",
+        100,
+        50_000,
+        predictable,
+        lambda path: command("predict", "model.json", path),
+    ),
+    ("`sweep` command, seeds", 5, 100, int, lambda n: command("sweep", "ring", "--seeds", n)),
+    (
+        "`draw` command, terms",
+        2,
+        15,
+        lambda n: "+".join(["sin(x)"] * n),
+        lambda text: command("draw", text, "x=1", "-o", "f.svg"),
+    ),
+]
+
+
+def main():
+    heading(
+        "Every interface", "work, and what is counted", "small", "large", "10 x large", "growth"
+    )
+    for name, small, large, prepare, job in WORK:
+        sizes, times = [small, large, 10 * large], []
+        for size in sizes:
+            prepared = prepare(size)
+            times += best(lambda job=job, prepared=prepared: job(prepared), seconds=0.3, rounds=2)
+        cells = [f"{size:,}: {duration(time)}" for size, time in zip(sizes, times, strict=True)]
+        line(name, *cells, f"{times[2] / times[1]:.1f}x")
