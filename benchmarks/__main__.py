@@ -1,4 +1,4 @@
-"""Print every benchmark as Markdown: `python benchmarks`, or `python benchmarks engine training`."""
+"""Print the benchmarks: `python benchmarks`, or for a part `python benchmarks engine`."""
 
 import importlib
 import os

@@ -89,7 +89,7 @@ def main():
 
 
 def against_jax(work, ours, loss, start, rows, lr, epochs, batch=None):
-    """`loss` takes a batch. JAX shuffles in its own way, so with mini-batches its result differs."""
+    """`loss` takes a batch. JAX shuffles in its own way, so its mini-batches differ."""
 
     def step(params, rows):
         return jax.tree.map(lambda p, g: p - lr * g, params, jax.grad(loss)(params, rows)), None

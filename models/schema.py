@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from array import array
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tinygrad_lite.table import Table
 
@@ -30,7 +30,9 @@ class Schema(NamedTuple):
         means, deviations = zip(*map(dataset.mean_and_deviation, X.columns), strict=True)
         return self._replace(means=list(means), deviations=list(deviations))
 
-    def scaled(self, X: Table) -> Table:
+    def scaled(self, rows: Any) -> Table:
+        """Rows of raw features, as the model saw its own."""
+        X = dataset.features(rows, len(self.features))
         scales = zip(X.columns, self.means, self.deviations, strict=True)
         return Table(
             [array("d", [(x - mean) / sd for x in column]) for column, mean, sd in scales], len(X)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import threading
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -155,8 +156,10 @@ def _train_seeds(
     stop: threading.Event | None,
 ) -> list[Ending]:
     """One task. The network is traced once, and only its starting numbers change."""
+    history = array("d")
 
-    def unless_stopped(_: int) -> None:
+    def note(losses: array[float]) -> None:
+        history.extend(losses)
         if stop and stop.is_set():
             raise InterruptedError
 
@@ -166,8 +169,9 @@ def _train_seeds(
     outputs, endings = model.predictor(X, engine), []
     for seed in seeds:
         params = MLP(model.inputs, hidden, seed).numbers()
+        del history[:]
         try:
-            loss, history = descent.run(params, lr, epochs, seed, unless_stopped)
+            loss = descent.run(params, lr, epochs, seed, note)
         except FloatingPointError:
             endings.append(Ending(seed, math.nan, [], [], []))
         else:

@@ -44,3 +44,4 @@ def folder(tmp_path, monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also train the long cases eagerly")
+    parser.addoption("--update-docs", action="store_true", help="rewrite the docs' outputs")

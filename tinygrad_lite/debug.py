@@ -7,8 +7,7 @@ import linecache
 import math
 import sys
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import checks
 from .context import Line
@@ -22,8 +21,7 @@ ROUNDING = 4 * sys.float_info.epsilon
 SPOT_CHECKS = 20  # Uses of each custom rule that are checked even when the gradient looks right.
 
 
-@dataclass(frozen=True)
-class NonFinite:
+class NonFinite(NamedTuple):
     """Where NaN or inf first appeared. It prints as a sentence."""
 
     phase: str  # "forward" or "backward"

@@ -60,11 +60,15 @@ def sgd(
     ]
     lr, epochs = checks.positive("lr", lr), checks.integer("epochs", epochs, least=0)
     descent = Descent(loss, len(values), as_table("rows", rows), batch_size, engine)
+    history: list[float] = []
+
+    def note(losses: array[float]) -> None:
+        history.extend(losses.tolist())
+        progress.advance(len(losses))
+
     with Progress(epochs, "epoch") as progress:
-        final, history = descent.run(
-            values, lr, epochs, checks.integer("seed", seed), progress.advance
-        )
-    return Fit(values, final, history.tolist())
+        final = descent.run(values, lr, epochs, checks.integer("seed", seed), note)
+    return Fit(values, final, history)
 
 
 class Descent:
@@ -93,13 +97,12 @@ class Descent:
         lr: float,
         epochs: int,
         seed: int = 0,
-        advance: Callable[[int], None] = lambda epochs: None,
-    ) -> tuple[float, array[float]]:
-        """Move `values` in place, and return the final loss and the history."""
+        note: Callable[[array[float]], None] = lambda losses: None,
+    ) -> float:
+        """Move `values` in place, and return the final loss. `note` gets the history, in pieces."""
         rng = random.Random(seed) if self.batch < self.rows else None
         loop = self.loop or self.new_loop()
         chunk = min(loop.chunk, 1 + MOST_DRAWS // self.rows) if rng else loop.chunk
-        history = array("d")
         for done in range(0, epochs, chunk):
             count = min(chunk, epochs - done)
             draws = array("I", rng.randbytes(4 * self.rows * count)) if rng else None
@@ -107,11 +110,10 @@ class Descent:
             if not math.isfinite(sum(losses)):
                 for epoch, loss in enumerate(losses, done + 1):
                     _check_finite(loss, "in", epoch, lr)
-            history += losses
-            advance(count)
-        final = loop.loss(values)
+            note(losses)
+        final: float = loop.loss(values)
         _check_finite(final, "after", epochs, lr)
-        return final, history
+        return final
 
 
 def _loop_maker(

@@ -134,4 +134,5 @@ def _derived(derivative: Function, transform: str, f: Function) -> Function:
     if not callable(f):
         raise TypeError(f"{transform} takes a function, but got {f!r:.40}")
     derivative.__name__ = f"{transform}_{getattr(f, '__name__', 'f').strip('<>')}"
+    vars(derivative)["__wrapped__"] = f  # It takes the same arguments.
     return derivative

@@ -12,15 +12,20 @@ from tinygrad_lite import jit, ops
 from tinygrad_lite.compiler import engines, machine, native
 
 
-@pytest.mark.parametrize("name", ["exp", "log", "tanh", "sigmoid", "softplus"])
+@pytest.mark.parametrize("name", ["exp", "log", "tanh", "sin", "cos", "sigmoid", "softplus"])
 def test_our_own_functions_are_within_5_ulp_over_all_doubles(name):
     rng, op = random.Random(0), ops.TABLE[name]
     points = [struct.unpack("d", rng.randbytes(8))[0] for _ in range(1500)]
     points += [rng.uniform(-span, span) for span in (0.5, 2, 25, 750) for _ in range(1000)]
     points += [5e-324, 2e-308, 1.7e308, 709.78, 709.79, -745.1, -745.2, 1 + 2e-16, 1 - 1e-16]
+    points += [k * math.pi / 2 for k in [*range(-50, 50), *rng.sample(range(10**6), 500)]]
     fast = jit(op, "native")
     for x in points:
-        if math.isnan(x) or (name == "log" and x < 0) or (name != "log" and abs(x) > 1e4):
+        if (
+            math.isnan(x)
+            or (name == "log" and x < 0)
+            or (name not in ("log", "sin", "cos") and abs(x) > 1e4)
+        ):
             assert fast(x) == close(op(x), 0)
             continue
         with mp.workdps(40):

@@ -28,8 +28,8 @@ def test_mini_batches_are_shuffled_afresh_for_each_seed():
 
 
 def test_a_seed_that_diverges_loses_no_others():
-    X, Y = [[1e300], [0.0]], [0, 1]
-    result = sweep(X, Y, hidden=1, seeds=range(20), lr=1e308, epochs=20)
+    X, Y = [[1], [0]], [0, 1]
+    result = sweep(X, Y, hidden=1, seeds=range(20), lr=1e200, epochs=20)
     assert 0 < len(result.diverged) < 20 and "diverged" in str(result)
     assert [seed for seed, loss in enumerate(result.losses) if math.isnan(loss)] == result.diverged
 

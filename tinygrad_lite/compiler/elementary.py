@@ -1,4 +1,4 @@
-"""exp, log, tanh and their kin, as arithmetic that vector instructions can do.
+"""exp, log, tanh, sin and their kin, as arithmetic that vector instructions can do.
 
 The C library takes one number at a time. These functions are traced like any other, so they work
 on a whole vector, and give the same bits on every processor. Each is within 5 ulp.
@@ -17,12 +17,18 @@ LN2 = math.log(2)
 LN2_HIGH = math.ldexp(round(math.ldexp(LN2, 32)), -32)  # Short, so that k * LN2_HIGH is exact.
 LN2_LOW = -4.2009150726810846e-11  # The rest of ln 2.
 ROUNDER = 1.5 * 2**52 + 1023  # Adding this rounds to an integer, which lands in the lowest bits.
+# pi / 2 in three parts. The first two have 33 bits, so their products with k < 2**20 are exact.
+HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
+NEAR = 2.0**20
 
 # Operations on the bits of a float. Only the LLVM back end meets them.
 two_to = Primitive("two_to", lambda shifted: 2.0 ** (shifted - ROUNDER))
 exponent = Primitive("exponent", lambda x: math.frexp(x)[1] - 1)
 mantissa = Primitive("mantissa", lambda x: math.frexp(x)[0] * 2)
 copysign = Primitive("copysign", math.copysign, arity=2)
+# The C library's own, but only called where the first input is true.
+far_sin = Primitive("far_sin", lambda far, x: math.sin(x), arity=2)
+far_cos = Primitive("far_cos", lambda far, x: math.cos(x), arity=2)
 
 
 def _pade(r: Any) -> tuple[Any, Any]:
@@ -33,13 +39,25 @@ def _pade(r: Any) -> tuple[Any, Any]:
     return even, odd
 
 
+def _series(x: Any, coefficients: list[float]) -> Any:
+    """c[0] + c[1] * x + c[2] * x**2 + ..., by Horner's rule."""
+    total: Any = coefficients[-1]
+    for c in reversed(coefficients[:-1]):
+        total = total * x + c
+    return total
+
+
+def _round(x: Any) -> Any:
+    return (x + ROUNDER) - ROUNDER
+
+
 def _at_most(limit: float, x: Any) -> Any:
     return where(x > limit, limit, x)  # NaN stays NaN.
 
 
 def _exp_in_range(x: Any) -> Any:
     """exp(x) = 2**k * exp(r), with r = x - k ln 2 small."""
-    k = (x * (1 / LN2) + ROUNDER) - ROUNDER
+    k = _round(x * (1 / LN2))
     even, odd = _pade((x - k * LN2_HIGH) - k * LN2_LOW)
     half = k * 0.5 + ROUNDER  # 2**k itself may be out of range, so multiply by its two halves.
     rest = (k + ROUNDER) - (half - ROUNDER)
@@ -72,9 +90,8 @@ def _sigmoid(x: Any) -> Any:
 def _log_ratio(f: Any, below: Any) -> Any:
     """log((1 + s) / (1 - s)) = 2 (s + s**3 / 3 + s**5 / 5 + ...), for s = f / below under 0.18."""
     twice = (f + f) / below
-    square, series = twice * twice, 1 / (19 * 2**18)
-    for n in range(17, 1, -2):
-        series = series * square + 1 / (n * 2 ** (n - 1))
+    square = twice * twice
+    series = _series(square, [1 / (n * 2 ** (n - 1)) for n in range(3, 20, 2)])
     return twice + twice * square * series
 
 
@@ -97,10 +114,26 @@ def _softplus(x: Any) -> Any:
     return ops.relu(x) + (log1p + where(high, LN2, 0))
 
 
+def _sine(x: Any, quarter_turns: int, exact: Op) -> Any:
+    """sin(x + quarter_turns * pi / 2), from x = k pi / 2 + r and the Taylor series at r."""
+    k = _round(x * (2 / math.pi))
+    r = ((x - k * HALF_PI[0]) - k * HALF_PI[1]) - k * HALF_PI[2]
+    square, terms = r * r, [(-1) ** (n // 2) / math.factorial(n) for n in range(17)]
+    sin_r = r + r * square * _series(square, terms[3::2])
+    cos_r = _series(square, terms[::2])
+    turns = k + quarter_turns
+    quadrant = turns - 4 * _round(turns * 0.25 - 0.375)
+    size = where(abs(quadrant - 2) == 1, cos_r, sin_r)
+    far = abs(x) > NEAR
+    return where(far, exact(far, x), where(quadrant >= 2, -size, size))
+
+
 EXPANSIONS: dict[Op, Rule] = {
     ops.exp: _exp,
     ops.log: _log,
     ops.tanh: _tanh,
+    ops.sin: lambda x: where(x == 0, x, _sine(x, 0, far_sin)),
+    ops.cos: lambda x: _sine(x, 1, far_cos),
     ops.sigmoid: _sigmoid,
     ops.softplus: _softplus,
     ops.relu: lambda x: where(x < 0, 0, x),

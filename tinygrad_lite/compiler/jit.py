@@ -78,6 +78,8 @@ class Jitted:
 
 
 def _parameter_names(f: Function, count: int) -> list[str]:
+    while hasattr(f, "__wrapped__"):
+        f = f.__wrapped__
     code = getattr(f, "__code__", None)
     known = code.co_varnames[: code.co_argcount] if code else ()
     return [known[i] if i < len(known) else f"arg{i}" for i in range(count)]

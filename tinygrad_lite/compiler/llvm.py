@@ -31,7 +31,7 @@ COMPARISONS = {
 }
 LOGIC = {tracer.both: "and", tracer.either: "or"}
 INTRINSICS = {ops.absolute: "fabs", ops.sqrt: "sqrt", elementary.copysign: "copysign"}
-C_LIBRARY = {ops.sin: "sin", ops.cos: "cos", ops.power: "pow"}  # Called for one lane at a time.
+C_LIBRARY = {elementary.far_sin: "sin", elementary.far_cos: "cos", ops.power: "pow"}
 
 ARGUMENTS = (
     "ptr noalias %parameters, ptr noalias %row, i64 %stride, i64 %left, "
@@ -112,10 +112,21 @@ def _each(pattern: str, names: Iterable[str]) -> str:
 
 
 @functools.cache
-def _lane_by_lane(name: str, arity: int, lanes: int) -> str:
-    """Define a function of vectors that calls a C function on each lane."""
-    floats, inputs, result = f"<{lanes} x double>", "ab"[:arity], "poison"
-    lines = [f"define internal {floats} @{name}.lanes({_each(floats + ' %{}', inputs)}) {{"]
+def _lane_by_lane(name: str, lanes: int) -> str:
+    """Define a function of two vectors that calls a C function on each lane.
+
+    For pow they are its two inputs. The others do nothing unless the first has a true lane.
+    """
+    floats, inputs, result = f"<{lanes} x double>", "ab" if name == "pow" else "b", "poison"
+    lines = [f"define internal {floats} @{name}.lanes({floats} %a, {floats} %b) {{"]
+    if name != "pow":
+        lines += [
+            f"  %wanted = fcmp une {floats} %a, zeroinitializer",
+            f"  %bits = bitcast <{lanes} x i1> %wanted to i{lanes}",
+            f"  %none = icmp eq i{lanes} %bits, 0",
+            "  br i1 %none, label %skip, label %call",
+            f"skip:\n  ret {floats} %b\ncall:",
+        ]
     for i in range(lanes):
         lines += [f"  %{x}{i} = extractelement {floats} %{x}, i32 {i}" for x in inputs]
         lines.append(f"  %y{i} = call double @{name}({_each('double %{}' + str(i), inputs)})")
@@ -217,7 +228,7 @@ class _Part:
         if op in INTRINSICS:
             return self._call(f"llvm.{INTRINSICS[op]}.v{self.module.lanes}f64", values)
         if op in C_LIBRARY:
-            definition = _lane_by_lane(C_LIBRARY[op], len(values), self.module.lanes)
+            definition = _lane_by_lane(C_LIBRARY[op], self.module.lanes)
             return self._call(f"{C_LIBRARY[op]}.lanes", values, definition)
         return self._on_bits(op, self._emit(f"bitcast {floats} {values[0]} to {self.ints}"))
 

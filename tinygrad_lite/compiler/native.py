@@ -17,6 +17,7 @@ from .shapes import Compiled, Signature, nester
 from .trace import Program
 
 BLOCKS = 8  # A large batch is cut into this many blocks, however many threads there are.
+LONG_PROGRAM = 400  # Instructions. Up to here, 16 rows at once are faster than 8.
 # Work is counted in instructions times rows. A core does some 10**10 of them in a second.
 SHARED_STEP = 400_000  # The least work in one step that pays for threads,
 SHARED_CALL = 20_000_000  # and the least in one call.
@@ -118,7 +119,7 @@ class Loop:
     ) -> None:
         self.rows, self.parameters, self.batch = len(table), parameters, batch
         # Lanes and blocks set the order of the additions, so they depend on the job alone.
-        self.lanes = lanes = 8 if batch <= 8 else 16
+        self.lanes = lanes = 8 if batch <= 8 or len(program.code) > LONG_PROGRAM else 16
         self.blocks = (
             BLOCKS if batch >= BLOCKS * lanes and batch * len(program.code) >= SHARED_STEP else 1
         )

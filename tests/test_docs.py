@@ -1,0 +1,96 @@
+"""Every example in the docs runs and prints what the page says, and makes the page's pictures."""
+
+import doctest
+import importlib
+import linecache
+import pkgutil
+import re
+import shlex
+import shutil
+
+import nbclient
+import nbformat
+import pytest
+import tinygrad_lite.models
+from helpers import ROOT
+from tinygrad_lite.models import cli
+
+import tinygrad_lite
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w+) ?(.*?)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, folder, capsys, request):
+    """A `text` block is what the examples before it printed."""
+    shutil.copy(ROOT / "docs" / "exams.csv", folder)
+    text, namespace = page.read_text("utf-8"), {}
+
+    def run(block):
+        kind, path, code = block.groups()
+        if kind == "text":
+            return f"```text\n{capsys.readouterr().out.rstrip()}\n```"
+        if path:  # A quotation from the source.
+            assert code in (ROOT / path).read_text("utf-8")
+        elif kind == "python":
+            linecache.cache["example.py"] = len(code), None, code.splitlines(True), "example.py"
+            exec(compile(code, "example.py", "exec"), namespace)
+        else:
+            for line in re.findall(r"^tinygrad-lite (.*)", code, re.MULTILINE):
+                assert cli.main(shlex.split(line)) == 0
+        return block[0]
+
+    fresh = BLOCK.sub(run, text)
+    own = [name for name in re.findall(r"pictures/([\w.-]+)\)", text) if (folder / name).exists()]
+    if request.config.option.update_docs:
+        page.write_text(text := fresh, "utf-8")
+        for name in own:
+            shutil.copy(name, ROOT / "docs" / "pictures")
+    assert fresh == text
+    for name in (name for name in own if name.endswith(".svg")):  # The layout may vary with fonts.
+        old, new = (
+            re.findall(r">([^<]+)</text>", (place / name).read_text("utf-8"))
+            for place in (ROOT / "docs" / "pictures", folder)
+        )
+        assert sorted(old) == sorted(new)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(
+        r"\]\(([\w./-]+)(?:#([\w-]+))?\)", BLOCK.sub("", page.read_text("utf-8"))
+    ):
+        assert (page.parent / path).exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", (page.parent / path).read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", t.lower().replace(" ", "-")) for t in titles]
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    names = [*tinygrad_lite.__all__, *tinygrad_lite.models.__all__]
+    assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
+
+
+def test_docstring_examples():
+    attempted = 0
+    for package in (tinygrad_lite, tinygrad_lite.models):
+        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            module = importlib.import_module(found.name)
+            result = doctest.testmod(module, optionflags=doctest.NORMALIZE_WHITESPACE)
+            assert not result.failed
+            attempted += result.attempted
+    assert attempted > 20
+
+
+def test_the_notebook_runs_and_shows_its_pictures():
+    notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)
+    nbclient.NotebookClient(notebook, timeout=100).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert {kind for o in outputs for kind in o.get("data", [])} >= {
+        "image/svg+xml",
+        "image/png",
+        "text/html",
+    }
+    assert not [o for o in outputs if o.get("name") == "stderr" and "Warning" in o.text]
