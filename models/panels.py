@@ -222,13 +222,13 @@ def _name_points(axes: Any, points: Any, inputs: list[list[float]], labels: Any)
             next((k for k in places if np.hypot(*(points[k] - point)) < 0.15), i), []
         ).append(i)
     for first, together in places.items():
-        text = " and ".join(f"({', '.join(f'{x:.2g}' for x in inputs[i])})" for i in together)
+        names = [f"({', '.join(f'{x:.2g}' for x in inputs[i])})" for i in together]
         clash = len({labels[i] > 0.5 for i in together}) > 1
         if clash:
             axes.scatter(*points[first], 700, facecolors="none", edgecolors="#b00020", linewidths=2)
         right, upper = points[first] > 0
         axes.annotate(
-            text + "\nlook the same" * clash,
+            " and ".join(names) + "\nlook the same" if clash else "\n".join(names),
             points[first],
             textcoords="offset points",
             xytext=(12 if right else -12, (-1 if upper else 1) * (20 if clash else 10)),

@@ -27,9 +27,9 @@ def test_steps_are_the_engines_own_and_change_no_grad():
 def test_a_step_prints_as_a_sentence():
     x = Value(3, "x")
     assert [str(step) for step in steps(x * x)][::2] == [
-        "Forward: x * x = 3 * 3 = 9.",
-        "Backward from x * x to x: for out = a * b = 3 * 3 the rule is a, so upstream 1 × local 3 "
-        "= 3, and the gradient is now 6.",
+        "Forward to x * x: 3 * 3 = 9.",
+        "Backward from x * x to x: for out = a * b, with a = 3, b = 3, the rule is a, so "
+        "upstream 1 × local 3 = 3, and the gradient is now 6.",
     ]
 
 

@@ -5,8 +5,8 @@ const byId = (id) => document.getElementById(id);
 const page = JSON.parse(byId("data").textContent);
 const steps = page.steps.map((row) => {
   if (row.length === 3) return { node: row[0], work: row[1], result: row[2] };
-  const [node, input, rule, upstream, local, contribution, total, cell, colour] = row;
-  return { backward: true, node, input, rule, upstream, local, contribution, total, cell, colour };
+  const [node, input, rule, given, upstream, local, contribution, total, cell, colour] = row;
+  return { backward: true, node, input, rule, given, upstream, local, contribution, total, cell, colour };
 });
 const madeAt = new Map(); // The step that computes each node,
 const addedAt = new Map(); // and the steps that add to its gradient.
@@ -156,7 +156,7 @@ function explain(step) {
   fill(
     "Backward",
     ["from ", name, " to ", code(page.names[step.input])],
-    ["For ", code(`${formula} = ${steps[madeAt.get(step.node)].work}`), ", the local derivative by ", code(variable), " is ", code(rule)],
+    ["For ", code(formula), ", with ", code(step.given), ", the local derivative by ", code(variable), " is ", code(rule)],
     [
       equation(
         term("upstream", step.upstream, "upstream"), "×",

@@ -7,7 +7,6 @@ import json
 import linecache
 import math
 import os
-import textwrap
 from importlib import resources
 from string import Template
 from typing import Any
@@ -19,7 +18,7 @@ from .graph import Graph, Group
 from .stepper import BackwardStep, ForwardStep, Step
 
 MOST_VALUES = 25_000
-CAPTION_WIDTH, CAPTION_LINES = 76, 3  # Characters, and lines.
+CAPTION_WIDTH = 90  # Characters.
 UNKNOWN = "·"
 
 
@@ -93,11 +92,8 @@ class Page:
         box, edge = (
             (None, edges[0]) if edges else (self.overview.owner[graph.index[step.node]], None)
         )
-        lines = textwrap.wrap(str(step), CAPTION_WIDTH, max_lines=CAPTION_LINES, placeholder=" …")
-        width = look.width("n" * CAPTION_WIDTH)
-        caption = [
-            dot.Shown(line, width) for line in [*lines, *[""] * CAPTION_LINES][:CAPTION_LINES]
-        ]
+        lines = [look.shortened(line, CAPTION_WIDTH) for line in [*step.lines(), ""][:3]]
+        caption = [dot.Shown(line, look.width("n" * CAPTION_WIDTH) * 0.85) for line in lines]
         return dot.digraph(self.overview, show, box, edge, caption)
 
     def _steps_on(self, uses: list[tuple[int, int]]) -> list[int]:
@@ -137,7 +133,7 @@ class Page:
             rule = rules.setdefault((s.formula, s.variable, s.rule), len(rules))
             numbers = map(look.typed, [s.upstream, s.local, s.contribution, s.total])
             cell = look.digits(s.total), look.shade(s.total, self.top_grad)
-            rows.append([index[s.node], index[s.input], rule, *numbers, *cell])
+            rows.append([index[s.node], index[s.input], rule, s.given, *numbers, *cell])
         return {"names": names, "rules": list(rules), "steps": rows}
 
     def _views(self) -> list[Any]:

@@ -31,6 +31,11 @@ class Rule:
             self.result = None
         self.code = tape.code
 
+    def given(self, seen: tuple[float, ...]) -> str:
+        """What the rule's own names for the inputs stand for: "a = -3, b = 2"."""
+        inputs = zip(self.names[1:], seen[1:], strict=True)
+        return ", ".join(f"{name} = {look.typed(x)}" for name, x in inputs)
+
     def text(self, seen: tuple[float, ...]) -> str:
         """The rule, as it ran on these numbers: of each `where`, just the branch that was taken."""
         if self.result is None:

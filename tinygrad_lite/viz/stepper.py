@@ -27,8 +27,11 @@ class ForwardStep(NamedTuple):
     work: str  # The operation with its numbers.
     phase: str = "forward"
 
+    def lines(self) -> list[str]:
+        return [f"Forward to {self.name}:", f"{self.work} = {typed(self.data)}."]
+
     def __str__(self) -> str:
-        return f"Forward: {self.name} = {self.work} = {typed(self.data)}."
+        return " ".join(self.lines())
 
 
 class BackwardStep(NamedTuple):
@@ -43,7 +46,7 @@ class BackwardStep(NamedTuple):
     name: str
     input_name: str
     formula: str  # out = tanh(x)
-    work: str  # tanh(0.88)
+    given: str  # x = 0.88
     variable: str  # x
     rule: str  # 1 - out * out
     phase: str = "backward"
@@ -52,13 +55,16 @@ class BackwardStep(NamedTuple):
     def contribution(self) -> float:
         return self.upstream * self.local
 
+    def lines(self) -> list[str]:
+        return [
+            f"Backward from {self.name} to {self.input_name}:",
+            f"for {self.formula}, with {self.given}, the rule is {self.rule},",
+            f"so upstream {typed(self.upstream)} × local {typed(self.local)} = "
+            f"{typed(self.contribution)}, and the gradient is now {typed(self.total)}.",
+        ]
+
     def __str__(self) -> str:
-        return (
-            f"Backward from {self.name} to {self.input_name}: for {self.formula} = {self.work} "
-            f"the rule is {self.rule}, so upstream {typed(self.upstream)} × local "
-            f"{typed(self.local)} = "
-            f"{typed(self.contribution)}, and the gradient is now {typed(self.total)}."
-        )
+        return " ".join(self.lines())
 
 
 Step = ForwardStep | BackwardStep
@@ -122,16 +128,15 @@ def steps(
 
     >>> x = Value(3.0, label="x")
     >>> print(steps(x.log())[-1])
-    Backward from log(x) to x: for out = log(x) = log(3) the rule is 1 / x, so upstream 1 × local
-    0.3333 = 0.3333, and the gradient is now 0.3333.
+    Backward from log(x) to x: for out = log(x), with x = 3, the rule is 1 / x, so upstream 1 ×
+    local 0.3333 = 0.3333, and the gradient is now 0.3333.
     """
     return Steps(Graph(root, names), depth, open)
 
 
 def _walk(graph: Graph) -> list[Step]:
     """Listen to the engine's own backward pass."""
-    forward: dict[Value, ForwardStep] = {}
-    backward: list[Step] = []
+    found: list[Step] = []
     terms: dict[Value, notation.Term] = {}
     for n, node in enumerate(graph.values):
         label = look.shortened(graph.labels[n])
@@ -147,19 +152,19 @@ def _walk(graph: Graph) -> list[Step]:
                 ]
                 terms[node] = _brief(node.op, args)
             work = look.printable(notation.spell(node.op, numbers).text)
-            forward[node] = ForwardStep(node, node.seen[0], terms[node].text, work)
+            found.append(ForwardStep(node, node.seen[0], terms[node].text, work))
     rules = functools.cache(Rule)
 
     def watch(node: Value, i: int, upstream: float, local: float, total: float) -> None:
         x, rule = node.inputs[i], rules(node.op, i)
         step = BackwardStep(
             node, x, i, upstream, local, total, terms[node].text, terms[x].text,
-            rule.formula, forward[node].work, rule.names[i + 1], rule.text(node.seen),
+            rule.formula, rule.given(node.seen), rule.names[i + 1], rule.text(node.seen),
         )  # fmt: skip
-        backward.append(step)
+        found.append(step)
 
     backpropagate(graph.order, watch)
-    return [*forward.values(), *backward]
+    return found
 
 
 def _brief(op: Any, args: list[notation.Term]) -> notation.Term:
