@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
+import warnings
 from typing import Any, NoReturn
 
 from tinygrad_lite import __version__
@@ -135,9 +137,19 @@ def main(argv: list[str] | None = None) -> int:
         and words[1] not in ("-h", "--help", "-o", "--output")
     ):
         words[1] = f" {words[1]}"  # A formula that starts with a minus is no option.
-    args = parser().parse_args(words)
+    top = parser()
+    args, extra = top.parse_known_args(words)
+    if extra and (args.command != "draw" or any(word.startswith("-") for word in extra)):
+        top.error(f"unrecognized arguments: {' '.join(extra)}")
+    if extra:  # Values that were typed after -o.
+        args.values += extra
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args.run(args)
+        with warnings.catch_warnings(record=True) as warned:
+            args.run(args)
+        if warned:  # Such as a letter that matplotlib's font lacks.
+            print(f"Warning: {warned[0].message}", file=sys.stderr)
         sys.stdout.flush()
         return 0
     except BrokenPipeError:  # Whoever reads the output has seen enough.

@@ -13,8 +13,7 @@ from argparse import Namespace
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import tinygrad_lite
-from tinygrad_lite import Value, checks, files
+from tinygrad_lite import Value, checks, files, viz
 from tinygrad_lite.viz import picture
 
 from . import cells, dataset, mlp, plots, schema, sweeps
@@ -139,7 +138,7 @@ def predict(args: Namespace) -> None:
     model = MLP.load(args.model)
     if data := built_in(args.data):
         X = dataset.features(data[0], model.inputs)
-        kept = list(range(len(X)))
+        kept, empty = list(range(len(X))), []
         lines: Sequence[int] = range(1, len(X) + 1)
     else:
         file = CsvFile(args.data)
@@ -149,14 +148,19 @@ def predict(args: Namespace) -> None:
                 f"{args.data} has {len(used)} numeric columns, but the model has {model.inputs} "
                 "inputs, and no names to choose them by"
             )
-        (X, kept), lines = schema.complete_rows(schema.numbers(file, used)), file.lines
+        marks = schema.decimal_marks(file, used, model.schema.decimal if model.schema else "")
+        (X, kept), lines = schema.complete_rows(schema.numbers(file, used, marks)), file.lines
+        empty = file.empty_lines
+        if file.titles or (file.header and not (model.schema and model.schema.header)):
+            remark(f"The rows start at line {lines[0]}, below a header or a title.")
     outputs = model.predict(model.schema.scaled(X) if model.schema else X) if kept else []
-    if len(kept) < len(lines):
-        remark(f"{len(lines) - len(kept):,} rows have missing cells, and get no prediction.")
+    if missing := len(lines) + len(empty) - len(kept):
+        remark(f"Rows with missing cells, and so with no prediction: {missing:,}.")
     classes = [_as_text(name) for name in model.schema.classes] if model.schema else ["0", "1"]
     rows: list[list[Any]] = [[line, "", ""] for line in lines]
     for i, p in zip(kept, outputs, strict=True):
         rows[i][1:] = p, classes[p > 0.5]
+    rows = sorted(rows + [[line, "", ""] for line in empty])
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([["line", "probability", "class"], *rows])
     if args.output:
@@ -179,13 +183,13 @@ def draw(args: Namespace) -> None:
         _save_graph(root, args.output)
     else:
         root.backward()
-        print(tinygrad_lite.draw(root))
+        print(viz.draw(root))
 
 
 def _save_graph(root: Value, path: str) -> None:
     root.backward()
     stepwise = files.format_of(path, GRAPH_FORMATS) == "html"
-    (tinygrad_lite.steps if stepwise else tinygrad_lite.draw)(root).save(path)
+    (viz.steps if stepwise else viz.draw)(root).save(path)
 
 
 def _check_outputs(inputs: list[str], *outputs: tuple[str | None, Collection[str] | None]) -> None:
@@ -196,7 +200,7 @@ def _check_outputs(inputs: list[str], *outputs: tuple[str | None, Collection[str
             continue
         if formats:
             files.format_of(path, formats)
-        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+        if os.path.isdir(path or ".") or not os.path.isdir(os.path.dirname(path) or "."):
             raise ValueError(
                 f"{path} cannot be written: it is a folder, or its folder does not exist"
             )

@@ -13,6 +13,7 @@ from itertools import chain, islice
 from . import cells
 
 MAX_BYTES = 500_000_000
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 SAMPLE = 200  # Rows from which the layout is judged.
 
 Row = tuple[int, list[str]]  # The number of a line, and its cells.
@@ -23,22 +24,54 @@ class CsvFile:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        rows = _rows(path)
+        text = _text(path)
+        self.separator = _separator(text)
+        self.empty_lines: list[int] = []  # Rows that hold nothing but separators.
+        rows = self._rows(text)
         top = list(islice(rows, SAMPLE))
         if not top:
             raise ValueError(f"{path} is empty")
         width = Counter(len(row) for _, row in reversed(top)).most_common(1)[0][0]
         header, start = _layout([row for _, row in top], width)
-        self.titles = start - (header is not None)  # Lines above the table.
+        self.titles = start if header is None else header  # Lines above the table.
         self.lines, self.columns = array("q"), [list[str]() for _ in range(width)]
-        names = [""] * width if header is None else self._fitted(top[header], width)
         self._fill(chain(top[start:], rows), width)
         if not self.lines:
             raise ValueError(f"{path} has a header, but no rows below it")
+        table_start = self.lines[0] if header is None else top[header][0]
+        self.empty_lines = [line for line in self.empty_lines if line > table_start]
+        names = [""] * width if header is None else self._names(*top[header])
         # A separator at the end of every line makes a column that holds nothing.
-        while not (names[-1].strip() or any(map(str.strip, self.columns[-1]))):
+        while not (names[-1] or any(map(str.strip, self.columns[-1]))):
             del names[-1], self.columns[-1]
-        self.header = None if header is None else [cells.tidy(name) for name in names]
+        self.header = None if header is None else names
+
+    def _rows(self, text: io.StringIO) -> Iterator[Row]:
+        """The rows that hold anything."""
+        lines = (f"{line.strip()}\n" for line in text) if self.separator == " " else text
+        # Strict, or a quote that is left open would swallow the rows after it.
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+        line = 1
+        try:
+            for row in reader:
+                if "".join(row).strip():
+                    yield line, row
+                elif len(row) > 1:
+                    self.empty_lines.append(line)
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise ValueError(
+                f"{self.path}, line {line}: a quote is left open, or text follows it ({error})"
+            ) from None
+
+    def _names(self, line: int, row: list[str]) -> list[str]:
+        names, width = [cells.tidy(name) for name in row], len(self.columns)
+        if names[0] == "#" and len(names) > width:  # NumPy writes its header as a comment.
+            del names[0]
+        names[0] = names[0].removeprefix("# ")
+        if len(names) == width - 1:  # R leaves out the name of its column of row names.
+            names.insert(0 if any(map(str.strip, self.columns[-1])) else width, "")
+        return self._fitted((line, names), width)
 
     def _fitted(self, row: Row, width: int) -> list[str]:
         line, found = row
@@ -61,10 +94,11 @@ class CsvFile:
     def place(self, j: int, row: int | None = None) -> str:
         """Where a column or a cell is, for an error."""
         column = f'column "{self.name(j)}"' if self.header and self.header[j] else self.name(j)
+        first = " (read as data, not as a header)" if row == 0 and not self.header else ""
         return (
             f"{self.path}: {column}"
             if row is None
-            else f"{self.path}, line {self.lines[row]}, {column}"
+            else f"{self.path}, line {self.lines[row]}{first}, {column}"
         )
 
     def find(self, wanted: str) -> int:
@@ -84,45 +118,27 @@ class CsvFile:
         raise ValueError(f'{self.path} has no column "{wanted}": its columns are {known}')
 
 
-def _rows(path: str) -> Iterator[Row]:
-    """The rows that hold anything."""
+def _text(path: str) -> io.StringIO:
     import charset_normalizer
-    import clevercsv
 
     with open(path, "rb") as file:
-        content = (
-            b""
-            if (size := os.fstat(file.fileno()).st_size) > MAX_BYTES
-            else file.read(MAX_BYTES + 1)
-        )
-    if max(size, len(content)) > MAX_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    ).best()
+        too_large = os.fstat(file.fileno()).st_size > MAX_BYTES
+        if too_large or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+    match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
     if match is None or "\0" in str(match):
         raise ValueError(f"{path} is not a text file that can be read: save it as CSV, in UTF-8")
-    text = io.StringIO(str(match), newline=None)
-    sample = "".join(islice(filter(str.strip, text), 40))[:50_000]
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
-    if sample and dialect is None:
-        raise ValueError(f"{path}: cannot tell what separates the columns")
+    return io.StringIO(str(match), newline=None)
+
+
+def _separator(text: io.StringIO) -> str:
+    import clevercsv
+
+    lines = list(islice(filter(str.strip, text), SAMPLE))
     text.seek(0)
-    reader = csv.reader(
-        text,
-        delimiter=(dialect and dialect.delimiter) or ",",
-        quotechar=(dialect and dialect.quotechar) or '"',
-        skipinitialspace=True,
-        strict=True,  # Or a quote that is left open would swallow the rows after it.
-    )
-    line = 1
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"{path}, line {line}: {error}; is a quote left open?") from None
+    sample = "".join(lines[-40:])[:50_000]  # Far enough down to be below any titles.
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
+    return (dialect and dialect.delimiter) or ","
 
 
 def _layout(rows: list[list[str]], width: int) -> tuple[int | None, int]:
@@ -150,5 +166,6 @@ def _layout(rows: list[list[str]], width: int) -> tuple[int | None, int]:
 
     first = next((i for i, row in enumerate(rows) if 2 * numbers(row) > len(numeric)), 1)
     if headers := [i for i in range(first) if is_header(i)]:
-        return headers[-1], headers[-1] + 1
+        header = max(headers, key=lambda i: min(width, sum(map(bool, rows[i]))))  # The first such.
+        return header, header + 1
     return None, next((i for i in range(first) if is_data(rows[i])), first)

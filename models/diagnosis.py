@@ -131,8 +131,8 @@ def _saturated(run: Run, wrong: list[int]) -> Finding | None:
     units = f"unit {flat[0]} is" if len(flat) == 1 else f"units {_numbers(flat)[1:-1]} are"
     return Finding(
         "saturated",
-        f"Hidden {units} flat on the rows that are still wrong: the slope there is "
-        f"{max(typical[j] for j in flat):.2g} or less, so little gradient reaches the weights that "
+        f"Hidden {units} flat on the rows that are still wrong: the slope there is at most "
+        f"{max(typical[j] for j in flat):.2g}, so little gradient reaches the weights that "
         "could mend them. Try another seed, a smaller lr, or smaller inputs.",
     )
 
@@ -156,6 +156,8 @@ def _unfinished(run: Run) -> Finding | None:
         return Finding("unfinished", f"The loss of {run.loss:.3g} is the start's. Try some epochs.")
     span = math.ceil(len(run.history) / 10)
     fall = run.history[-span] - run.loss
+    if run.settings["batch_size"] and len(run.history) > 1:  # Single epochs are too noisy.
+        fall = (sum(run.history[-2 * span : -span]) - sum(run.history[-span:])) / span
     not_slowing = 20 * fall > run.history[0] - run.loss > 0
     if not (fall > FALL * run.loss or not_slowing):
         return None

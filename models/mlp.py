@@ -22,7 +22,7 @@ MAX_PARAMETERS = 1_000_000
 
 Activation = Callable[[Value], Value]
 Seed = int | random.Random
-# Training runs the same network on other Values: each neuron takes its own from this iterator.
+# `sgd` runs the same network on other Values: each neuron takes its own from this iterator.
 StandIns = Iterator[Value] | None
 
 
@@ -44,12 +44,14 @@ class Neuron:
         self.activation = activation
         self.output_label = ""
 
-    def __call__(self, x: Sequence[Scalar], stand_ins: StandIns = None) -> Value:
+    def __call__(self, x: Sequence[Scalar], params: StandIns = None) -> Value:
         if len(x) != len(self.weights):
             raise ValueError(f"expected {len(self.weights)} inputs, but got {len(x)}")
-        *weights, bias = islice(stand_ins, len(x) + 1) if stand_ins else self.parameters()
+        if params is not None and iter(params) is not params:
+            raise TypeError("params must be an iterator, for the neurons to share: iter(params)")
+        *weights, bias = islice(params, len(x) + 1) if params else self.parameters()
         total = sum([w * xi for w, xi in zip(weights, x, strict=True)], bias)
-        out = self.activation(total) if self.activation else total
+        out = checks.one_value("activation", self.activation(total)) if self.activation else total
         out.label = self.output_label
         return out
 
@@ -76,11 +78,11 @@ class Layer:
                 self.neurons.append(Neuron(inputs, rng, activation))
             self.neurons[j].name(f"W[{j}]", f"b[{j}]", f"h[{j}]")
 
-    def __call__(self, x: Sequence[Scalar], stand_ins: StandIns = None) -> list[Value]:
+    def __call__(self, x: Sequence[Scalar], params: StandIns = None) -> list[Value]:
         outputs = []
         for j, neuron in enumerate(self.neurons):
             with scope(f"neuron {j}"):
-                outputs.append(neuron(x, stand_ins))
+                outputs.append(neuron(x, params))
         return outputs
 
     def parameters(self) -> list[Value]:
@@ -114,23 +116,23 @@ class MLP:
     def _title(self, name: str, layer: int) -> str:
         return name if len(self.hidden) == 1 else f"{name} {layer + 1}"
 
-    def features(self, x: Sequence[Scalar], stand_ins: StandIns = None) -> list[Value]:
+    def features(self, x: Sequence[Scalar], params: StandIns = None) -> list[Value]:
         """The activations of the last hidden layer."""
         h: Any = x
         for i, layer in enumerate(self.layers):
             with scope(self._title("hidden layer", i)):
-                h = layer(h, stand_ins)
+                h = layer(h, params)
         return list(h)
 
-    def score(self, x: Sequence[Scalar], stand_ins: StandIns = None) -> Value:
+    def score(self, x: Sequence[Scalar], params: StandIns = None) -> Value:
         """The output before the sigmoid."""
-        h = self.features(x, stand_ins)
+        h = self.features(x, params)
         with scope("output"):
-            return self.output(h, stand_ins)
+            return self.output(h, params)
 
-    def __call__(self, x: Sequence[Scalar], stand_ins: StandIns = None) -> Value:
+    def __call__(self, x: Sequence[Scalar], params: StandIns = None) -> Value:
         """The probability that the row `x` has the label 1."""
-        return sigmoid(self.score(checks.scalars("x", x), stand_ins))  # type: ignore[no-any-return]
+        return sigmoid(self.score(checks.scalars("x", x), params))  # type: ignore[no-any-return]
 
     def row_loss(self, params: list[Value], row: Sequence[Value]) -> Value:
         """The log loss of one row, with its label last. This is the function that `sgd` gets."""

@@ -222,7 +222,8 @@ def _name_points(axes: Any, points: Any, inputs: list[list[float]], labels: Any)
             next((k for k in places if np.hypot(*(points[k] - point)) < 0.15), i), []
         ).append(i)
     for first, together in places.items():
-        names = [f"({', '.join(f'{x:.2g}' for x in inputs[i])})" for i in together]
+        names = [f"({', '.join(f'{x:.4g}' for x in inputs[i])})" for i in together]
+        names[3:] = [f"{len(names) - 3} more"] if len(names) > 3 else []
         clash = len({labels[i] > 0.5 for i in together}) > 1
         if clash:
             axes.scatter(*points[first], 700, facecolors="none", edgecolors="#b00020", linewidths=2)
@@ -237,6 +238,7 @@ def _name_points(axes: Any, points: Any, inputs: list[list[float]], labels: Any)
             color="#b00020" if clash else "#222222",
             weight="bold" if clash else "normal",
             size=11,
+            in_layout=False,
             bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5}
             if clash
             else None,

@@ -23,7 +23,7 @@ MOST_MINIMA = 6  # Those that get a colour and a boundary of their own.
 
 def require_matplotlib() -> None:
     if importlib.util.find_spec("matplotlib") is None:
-        raise ImportError('plots need matplotlib: in the checkout, run pip install ".[plot]"')
+        raise ImportError("plots need the extra [plot]: run pip install matplotlib")
 
 
 def _panels(result: Any, kind: type, maker: str) -> Any:
@@ -38,7 +38,8 @@ def _panels(result: Any, kind: type, maker: str) -> Any:
 def plot_run(run: Run, *more: Run) -> Figure:
     """Plot the loss, the boundary (for two inputs) and the hidden space, in a row for each run."""
     runs = [run, *more]
-    panels = _panels(run, Run, "train")
+    for r in runs:
+        panels = _panels(r, Run, "train")
     columns = 3 if any(r.model.inputs == 2 for r in runs) else 2
     figure = panels.Sheet(figsize=(4.3 * columns, 4.3 * len(runs)), layout="constrained")
     for part, r in zip(figure.subfigures(len(runs), squeeze=False).flat, runs, strict=True):

@@ -24,10 +24,14 @@ class Schema(NamedTuple):
     positions: list[int]  # Of the features and then the target, counting from 0,
     width: int  # among this many columns.
     header: bool
+    decimal: str  # The decimal mark, if the file showed one.
 
     def fitted(self, X: Table) -> Schema:
         """This schema, with the scaling that standardises `X`."""
         means, deviations = zip(*map(dataset.mean_and_deviation, X.columns), strict=True)
+        for name, deviation in zip(self.features, deviations, strict=True):
+            if not 0 < deviation < math.inf:
+                raise ValueError(f"the numbers of {name} are too extreme to be standardised")
         return self._replace(means=list(means), deviations=list(deviations))
 
     def scaled(self, rows: Any) -> Table:
@@ -77,15 +81,24 @@ def numeric_columns(file: CsvFile) -> list[int]:
     return [j for j in range(first, len(file.columns)) if cells.mostly_numbers(file.columns[j])]
 
 
-def numbers(file: CsvFile, wanted: list[int]) -> list[array[float]]:
+def decimal_marks(file: CsvFile, wanted: list[int], usual: str = "") -> set[str]:
+    """The decimal marks that the file is known to use. `usual` is that of the model's own file."""
+    some = {cell for j in wanted for cell in file.columns[j][:: 1 + len(file.lines) // 2000]}
+    marks = cells.decimal_marks(some)
+    if marks or file.separator == ",":
+        return marks
+    if usual:
+        return {usual}
+    hundreds = file.separator == ";" and any(len(cell) == 3 and cell.isdecimal() for cell in some)
+    return {".", ","} if hundreds else set()  # Beside 950, 1.020 could well be 1020.
+
+
+def numbers(file: CsvFile, wanted: list[int], marks: set[str]) -> list[array[float]]:
     """Some columns as floats, with NaN for a missing cell."""
-    plain = {j: cells.plain_numbers(file.columns[j]) for j in wanted}
-    if not any("," in "".join(file.columns[j]) for j in wanted if plain[j] is None):
-        return [plain[j] or _parsed(file, j, {"."}) for j in wanted]
-    marks = cells.decimal_marks(
-        {cell for j in wanted for cell in file.columns[j][:: 1 + len(file.lines) // 5000]}
-    )
-    return [_parsed(file, j, marks) for j in wanted]
+    return [
+        ("," not in marks and cells.plain_numbers(file.columns[j])) or _parsed(file, j, marks)
+        for j in wanted
+    ]
 
 
 def _parsed(file: CsvFile, j: int, marks: set[str]) -> array[float]:
@@ -119,8 +132,13 @@ def examples(
         raise ValueError(f"{file.place(label)} is the label, so it cannot be a feature too")
     if not used:
         raise ValueError(f"{file.path} has no numeric column to learn from, besides the label")
+    if len(set(used)) < len(used):
+        raise ValueError(f"{file.path}: --features names a column twice")
+    for j in used:
+        file.find(file.name(j))  # Refuses a name that two columns share, as `locate` would.
+    marks = decimal_marks(file, used)
     labels, classes = _labels(file, label, positive)
-    rows, kept = complete_rows([*numbers(file, used), labels])
+    rows, kept = complete_rows([*numbers(file, used, marks), labels])
     if not kept:
         raise ValueError(
             f"{file.path}: every row has a missing cell: choose fewer columns with --features"
@@ -134,6 +152,7 @@ def examples(
         [*used, label],
         len(file.columns),
         file.header is not None,
+        min(marks) if len(marks) == 1 else "",
     )
     left_out = [file.name(j) for j in range(len(file.columns)) if j not in {*used, label}]
     return Examples(rows, [file.lines[i] for i in kept], schema, left_out)

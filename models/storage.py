@@ -94,6 +94,15 @@ def _schema(found: Any, inputs: int) -> Schema:
         checks.integer(
             "width", schema.width, least=checks.integer("a position", position, least=0) + 1
         )
+    if (
+        len(set(schema.positions[:-1]) - {schema.positions[-1]}) < inputs
+        or len(set(schema.classes)) < 2
+    ):
+        raise ValueError("the positions must all differ, and so must the classes")
+    if schema.decimal not in ("", ".", ","):
+        raise ValueError(
+            f"decimal must be a point, a comma or empty, but is {schema.decimal!r:.40}"
+        )
     return schema
 
 

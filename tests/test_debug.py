@@ -125,3 +125,27 @@ def test_a_failure_of_the_backward_pass_says_so_and_changes_no_grad():
 
 def test_a_leaf_that_was_never_finite_is_reported():
     assert "to begin with" in str(find_nonfinite(Value(math.nan) + 1))
+
+
+def normal(x):
+    return (1 + math.erf(x / math.sqrt(2))) / 2
+
+
+def bell(x):
+    return math.exp(-x * x / 2) / math.sqrt(2 * math.pi)
+
+
+@pytest.mark.parametrize("x", [-30, -10, -8, -7, -5, 0, 0.01])
+@pytest.mark.parametrize(
+    "op",
+    [
+        Op("elu", lambda x: x if x > 0 else math.exp(x) - 1, lambda out, x: min(1, math.exp(x))),
+        Op("normal", normal, lambda out, x: bell(x)),
+        Op("gelu", lambda x: x * normal(x), lambda out, x: normal(x) + x * bell(x)),
+        Op("soft", lambda x: math.log(1 + math.exp(x)), lambda out, x: sigmoid(x)),
+        Op("root", lambda x: (x + 30.01) ** 0.5, lambda out, x: 0.5 / out),
+    ],
+    ids=repr,
+)
+def test_rounding_inside_a_custom_operation_is_no_false_alarm(op, x):
+    assert gradcheck(op, x) is None

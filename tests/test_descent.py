@@ -187,3 +187,20 @@ except KeyboardInterrupt:
         child.stdout.readline()
         threading.Timer(0.1, child.send_signal, [signal.SIGINT]).start()
         assert child.stdout.read() == "True\n"
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_only_a_step_that_is_taken_can_diverge(engine):
+    def fit(loss, lr):
+        return sgd(loss, [1], [[0]], lr=lr, epochs=2, engine=engine)
+
+    assert fit(lambda p, row: sqrt(p[0] ** 2), 0.5).loss == 0
+    assert fit(lambda p, row: 1e308 + p[0], 10).params == [-19]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_loss_that_ignores_its_parameters_for_the_callers_is_refused(engine):
+    w = Value(1)
+    with pytest.raises(TypeError, match="closes over"):
+        sgd(lambda p, row: w * w, [w], [[0]], lr=0.1, epochs=1, engine=engine)
+    assert w.grad == 0

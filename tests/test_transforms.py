@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import mpmath as mp
 import numpy as np
@@ -159,3 +160,40 @@ def test_both_modes_agree_with_mpmath_at_first_and_second_order(name, data):
     assert grad(lambda v: grad(f)(v)[0])(x) == second
     assert along(lambda v: jvp(f, v, [1, 0])[1]) == second
     assert grad(lambda v: jvp(f, v, [1, 0])[1])(x) == second
+
+
+def test_an_array_arrives_as_an_array():
+    def f(v):
+        return sum((2 * v) ** 2)
+
+    assert value_and_grad(f)(np.array([1, 2])) == (20, [8, 16])
+    assert hessian(f)(np.array([1, 2])) == [[8, 0], [0, 8]]
+
+
+def test_a_keyword_may_be_called_x():
+    assert jacobian(lambda b, x: [b[0] * x])([1], x=2) == [[2]]
+
+
+def test_no_mode_runs_a_rule_on_the_branch_not_taken():
+    root = Op("root", math.sqrt, lambda out, x: 0.5 / math.sqrt(x))
+    assert jacobian(lambda x: ops.where(x > 0, root(x * x), x))(0) == 1
+
+
+def test_a_number_that_changed_under_a_gradient_is_refused():
+    w = Value(2)
+
+    def f(x):
+        y, w.data = w * x, 5
+        return y
+
+    with pytest.raises(ValueError, match=r"was 2\.0 when it was used"):
+        grad(f)(1.0)
+
+
+def test_a_gradients_graph_pickles():
+    assert pickle.loads(pickle.dumps(grad(square)(Value(3)))).data == 6
+
+
+def test_a_rule_that_forgets_the_result_is_refused_at_once():
+    with pytest.raises(TypeError, match="each rule of cube must take the result"):
+        Op("cube", lambda x: x**3, lambda x: 3 * x * x)

@@ -1,5 +1,7 @@
 """Scalar automatic differentiation that you can read, draw and step through."""
 
+from typing import TYPE_CHECKING
+
 from . import pickling as pickling
 from .compiler.jit import jit
 from .context import record, scope
@@ -24,8 +26,9 @@ from .ops import (
 from .ops import absolute as abs  # noqa: F401 (not in __all__, so that `import *` keeps Python's)
 from .transforms import grad, hessian, jacobian, jvp, value_and_grad
 from .value import Value
-from .viz.picture import draw
-from .viz.stepper import steps
+
+if TYPE_CHECKING:
+    from .viz import draw, steps
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,3 +36,12 @@ __all__ = [
     "jacobian", "jit", "jvp", "log", "maximum", "minimum", "record", "relu", "scope", "sgd",
     "sigmoid", "sin", "softplus", "sqrt", "steps", "tanh", "value_and_grad", "where",
 ]  # fmt: skip
+
+
+def __getattr__(name: str) -> object:
+    """Pictures are loaded on first use, so that a short training run starts sooner."""
+    if name not in ("draw", "steps"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import viz
+
+    return getattr(viz, name)

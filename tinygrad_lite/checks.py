@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
@@ -50,6 +51,20 @@ def is_sequence(x: Any) -> bool:
     if isinstance(x, (float, Value, str, bytes, Mapping, Set)):
         return False
     return isinstance(x, Iterable) and getattr(x, "shape", None) != ()
+
+
+def is_array(x: Any) -> bool:
+    return hasattr(x, "__array__") and "numpy" in sys.modules
+
+
+def object_array(items: list[Any]) -> Any:
+    """Values as a NumPy array. A function that was given one expects `2 * x` to double it."""
+    return sys.modules["numpy"].array(items, dtype=object)
+
+
+def function(name: str, f: Any) -> None:
+    if not callable(f):
+        raise TypeError(f"{name} must be a function, but is {f!r:.40}")
 
 
 def sequence(name: str, x: Any) -> list[Any]:

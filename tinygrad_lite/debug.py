@@ -5,19 +5,17 @@ from __future__ import annotations
 import functools
 import linecache
 import math
-import sys
 from collections import Counter
 from typing import Any, NamedTuple
 
 from . import checks
 from .context import Line
-from .differences import Probe
+from .differences import ROUNDING, Probe
 from .ops import Op
 from .tracer import BUILT_IN
 from .transforms import Function, Recording
 from .value import Value, backpropagate, topological_order
 
-ROUNDING = 4 * sys.float_info.epsilon
 SPOT_CHECKS = 20  # Uses of each custom rule that are checked even when the gradient looks right.
 
 
@@ -98,13 +96,14 @@ def gradcheck(f: Function, x: Any, *args: Any) -> None:
     finite differences give 12
     """
     many = checks.is_sequence(x)
+    like_x: Any = checks.object_array if checks.is_array(x) else list
     point = [item.data if isinstance(item, Value) else item for item in checks.scalars("x", x)]
-    call = Recording(f, point if many else point[0], args)
+    call = Recording(f, like_x(point) if many else point[0], args)
     checked: Counter[tuple[Op | None, int]] = Counter()
 
     @functools.cache
     def results(j: int, moved: float) -> list[float]:
-        there = call.like_x([*point[:j], moved, *point[j + 1 :]])
+        there = call.like_x(like_x([*point[:j], moved, *point[j + 1 :]]))
         return [y.data for y in Recording(f, there, args).outputs]
 
     def result(i: int, j: int, moved: float) -> float:

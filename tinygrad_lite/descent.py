@@ -15,7 +15,7 @@ from .compiler.trace import Program, trace, with_gradient
 from .loops import RowFunction
 from .progress import Progress
 from .table import Table, as_table
-from .value import Value
+from .value import Value, topological_order
 
 RowOutputs = Callable[[list[Value], list[Value]], list[Value]]
 
@@ -54,12 +54,16 @@ def sgd(
     >>> round(fit.params[0], 9)
     2.0
     """
+    checks.function("loss", loss)
+    params, table = checks.sequence("params", params), as_table("rows", rows)
     values = [
         checks.finite(f"params[{i}]", p.data if isinstance(p, Value) else p)
-        for i, p in enumerate(checks.sequence("params", params))
+        for i, p in enumerate(params)
     ]
     lr, epochs = checks.positive("lr", lr), checks.integer("epochs", epochs, least=0)
-    descent = Descent(loss, len(values), as_table("rows", rows), batch_size, engine)
+    if engine == "eager":  # The compiled engines refuse any Value from outside.
+        _check_uses_its_own(loss, params, values, table)
+    descent = Descent(loss, len(values), table, batch_size, engine)
     history: list[float] = []
 
     def note(losses: array[float]) -> None:
@@ -69,6 +73,19 @@ def sgd(
     with Progress(epochs, "epoch") as progress:
         final = descent.run(values, lr, epochs, checks.integer("seed", seed), note)
     return Fit(values, final, history)
+
+
+def _check_uses_its_own(
+    loss: RowFunction, params: list[Any], values: list[float], table: Table
+) -> None:
+    """A loss that reads the caller's Values, not its first argument, would train nothing."""
+    if callers := {p for p in params if isinstance(p, Value)}:
+        result = loss([Value(x) for x in values], [Value(x) for x in table[0]])
+        if callers.intersection(topological_order(checks.one_value("loss", result))):
+            raise TypeError(
+                "loss closes over a Value of params, which sgd never changes: compute with the "
+                "list that loss gets as its first argument"
+            )
 
 
 class Descent:
@@ -162,7 +179,8 @@ def _trace(f: RowOutputs, parameters: int, table: Table) -> Program:
 
 def _check_finite(loss: float, when: str, epoch: int, lr: float) -> None:
     if not math.isfinite(loss):
+        advice = f"try an lr below {lr:g}, or " if epoch > 1 else ""
         raise FloatingPointError(
-            f"the loss or a parameter stopped being finite {when} epoch {epoch}: try an lr below "
-            f"{lr:g}, or look at one row's loss with find_nonfinite"
+            f"the loss or a parameter stopped being finite {when} epoch {epoch}: "
+            f"{advice}look at one row's loss with find_nonfinite"
         )

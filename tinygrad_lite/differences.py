@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import functools
 import math
+import sys
 from collections.abc import Callable
 from itertools import pairwise
 
-TOLERANCE = 1e-5  # Relative.
+TOLERANCE = 1e-5  # Relative, as is the next.
+ROUNDING = 4 * sys.float_info.epsilon
 
 
 class Probe:
@@ -22,11 +24,25 @@ class Probe:
         smallest = math.frexp(max(abs(x), 1e-280) if x else 1e-6)[1] - 44
         largest = math.frexp(max(abs(x), 1.0))[1] - 4
         self.steps = [2.0**k for k in range(smallest, largest, 2)]
+        if self._is_staircase(coarse := ROUNDING * max(abs(x), 1.0)):
+            self.noise = max(noise, coarse)
+
+    def _is_staircase(self, height: float) -> bool:
+        """Whether the values move in small stairs, as when `exp(x) - 1` cancels inside an Op."""
+        before = math.inf
+        for h, wider in pairwise(self.steps):
+            bend = abs(self._central(wider) - self._central(h)) * wider
+            if bend > 1000 * (before + self.noise):  # A smooth function's grows 64-fold.
+                return bend < 4 * height
+            if bend > 4 * height:
+                return False
+            before = bend
+        return self._central(self.steps[-1]) == 0  # All on one stair.
 
     def _at(self, step: float) -> float:
         try:
             return self.f(self.x + step)
-        except (ArithmeticError, ValueError):  # The step left a custom operation's domain.
+        except Exception:  # The step left a custom operation's domain.
             return math.nan
 
     def _central(self, h: float) -> float:

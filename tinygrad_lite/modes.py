@@ -62,6 +62,15 @@ def forward(
     return [flows[root].amount if root in flows else 0.0 for root in roots]
 
 
+def needed(order: list[Value], roots: list[Value]) -> list[Value]:
+    """The nodes that lead to a root by edges that may be used. No other's rule need run."""
+    known, found = set(order), set(roots)
+    for node in reversed(order):
+        if node in found and known.issuperset(node.inputs):
+            found.update(x for _, x, _ in _edges(node, known, symbolic=isinstance(node, Tracer)))
+    return [node for node in order if node in found]
+
+
 def _varying(order: list[Value], inputs: list[Value]) -> set[Value]:
     """The inputs, and the Values that depend on them."""
     varying = set(inputs)
@@ -75,6 +84,10 @@ def _arguments(node: Value, symbolic: bool) -> Any:
     """What the rules of `node` are run on."""
     if not symbolic:
         return node.seen
+    if not isinstance(node, Tracer):
+        for x, seen in zip([node, *node.inputs], node.seen, strict=True):
+            if x.data.hex() != float(seen).hex():
+                raise ValueError(f"{x!r} was {seen} when it was used: assign to .data afterwards")
     return [node, *[x.data if type(x) is Constant else x for x in node.inputs]]
 
 

@@ -10,6 +10,7 @@ import math
 import operator
 from collections.abc import Callable
 from numbers import Real
+from types import FunctionType
 from typing import Any
 
 Rule = Callable[..., Any]
@@ -38,12 +39,16 @@ class Op:
     def __init__(self, name: str, forward: Rule, *partials: Rule, used: Rule | None = None) -> None:
         if not (isinstance(name, str) and partials and all(map(callable, (forward, *partials)))):
             raise TypeError("Op takes a name, a forward function, and a function for each partial")
+        for code in [rule.__code__ for rule in partials if isinstance(rule, FunctionType)]:
+            if code.co_argcount <= len(partials) and not code.co_flags & 4:  # 4 means *args.
+                raise TypeError(f"each rule of {name} must take the result, then all the inputs")
         self.name, self.forward, self.partials, self.used = name, forward, partials, used
 
     def __call__(self, *args: Any) -> Any:
         """Compute a float from numbers. If any argument is a Value, it records the result."""
         if len(args) != len(self.partials):
-            raise TypeError(f"{self.name} takes {len(self.partials)} input(s), not {len(args)}")
+            count = len(self.partials)
+            raise TypeError(f"{self.name} takes {count} input(s), one per partial, not {len(args)}")
         for arg in args:
             if hasattr(arg, "apply_op"):
                 return arg.apply_op(self, *args)
@@ -112,8 +117,8 @@ div: Op = Op("/", _div, lambda out, a, b: div(1, b), lambda out, a, b: div(-out,
 power: Op = Op(
     "**",
     _power,
-    # b * a**(b - 1) and out * log(a), but for a == 0, where each can come to 0 * inf.
-    lambda out, a, b: b * power(a, b - where(b == 0, a != 0, 1)),
+    # b * a**(b - 1) and out * log(a). Each `where` keeps its rule from 0 * inf at a == 0.
+    lambda out, a, b: b * power(a, b - where((a == 0) & (b == 0), 0, 1)),
     lambda out, a, b: out * log(where(a == 0, 1, a)),
 )
 neg = Op("neg", operator.neg, lambda out, x: -1.0)

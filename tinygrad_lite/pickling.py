@@ -46,4 +46,5 @@ def _graph(rebuilt: dict[int, Value], leaves: dict[int, Value], records: list[An
     return rebuilt[records[-1][0]]
 
 
+# Attached here, so that value.py is about derivatives alone.
 Value.__reduce__ = reduce  # type: ignore[assignment]

@@ -22,22 +22,29 @@ class TraceError(TypeError):
     """A function did something that one recording cannot capture."""
 
 
-def flat_op(name: str, forward: Rule, arity: int = 2) -> Op:
-    """An operation that passes no gradient back."""
-    return Op(name, forward, *[lambda *_: 0.0] * arity, used=lambda *_: [False] * arity)
+def _condition_op(name: str, forward: Rule) -> Op:
+    """It gives 0 or 1, and passes no gradient back."""
+    return Op(name, forward, *[lambda *_: 0.0] * 2, used=lambda *_: [False] * 2)
 
 
-less = flat_op("<", operator.lt)
-less_equal = flat_op("<=", operator.le)
-equal = flat_op("==", operator.eq)
-not_equal = flat_op("!=", operator.ne)
-both = flat_op("&", lambda a, b: a and b)
-either = flat_op("|", lambda a, b: a or b)
+less = _condition_op("<", operator.lt)
+less_equal = _condition_op("<=", operator.le)
+equal = _condition_op("==", operator.eq)
+not_equal = _condition_op("!=", operator.ne)
+both = _condition_op("&", lambda a, b: a and b)
+either = _condition_op("|", lambda a, b: a or b)
 CONDITIONS = (less, less_equal, equal, not_equal, both, either)
 
 
 def _condition(op: Op, swap: bool = False) -> Callable[[Tracer, Any], Any]:
     return lambda self, other: op(other, self) if swap else op(self, other)
+
+
+def _logic(op: Op) -> Callable[[Tracer, Any], Any]:
+    def truth(x: Any) -> Any:
+        return x if isinstance(x, Tracer) and x.op in CONDITIONS else x != 0
+
+    return lambda self, other: op(truth(self), truth(other))
 
 
 class Tape:
@@ -61,7 +68,7 @@ class Tape:
             if node.serial < self.start or isinstance(node, Tracer):
                 raise TraceError(
                     f"the function closes over {node!r}, whose number would go stale in compiled "
-                    'code: pass it as an argument or a parameter, or use engine="eager"'
+                    "code: pass it as an argument or a parameter, and compute with what arrives"
                 )
             if node not in self.checked:
                 self.checked.add(node)
@@ -108,8 +115,8 @@ class Tracer(Value):
     __lt__, __gt__ = _condition(less), _condition(less, swap=True)
     __le__, __ge__ = _condition(less_equal), _condition(less_equal, swap=True)
     __eq__, __ne__ = _condition(equal), _condition(not_equal)
-    __and__ = __rand__ = _condition(both)
-    __or__ = __ror__ = _condition(either)
+    __and__ = __rand__ = _logic(both)
+    __or__ = __ror__ = _logic(either)
     __hash__ = object.__hash__
 
     def __repr__(self) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -11,29 +13,37 @@ from .value import Constant, Scalar, Value, backpropagate, clock, topological_or
 
 Function = Callable[..., Any]
 
+
+def _one(out: Any, x: Any) -> float:  # Named, so that graphs of gradients can be pickled.
+    return 1.0
+
+
 # Each call differentiates by variables of its own, so nested calls never confuse theirs. A variable
 # that stands for the caller's Value is joined to it by this operation.
-variable = Op("copy", lambda x: x, lambda out, x: 1.0)
+variable = Op("copy", operator.pos, _one)
 
 
 class Recording:
     """The graph of one call `f(x, *args)`."""
 
     def __init__(self, f: Function, x: Any, args: Any = (), kwargs: Any = None) -> None:
+        checks.function("f", f)
         start = next(clock)
         self.many_inputs = checks.is_sequence(x)
         self.inputs: list[Value] = [
             variable(item) if isinstance(item, Value) else Value(item)
             for item in checks.scalars("x", x)
         ]
-        result = f(self.like_x(list(self.inputs)), *args, **(kwargs or {}))
+        argument = checks.object_array(self.inputs) if checks.is_array(x) else list(self.inputs)
+        result = f(self.like_x(argument), *args, **(kwargs or {}))
         self.many_outputs = checks.is_sequence(result)
         self.results = checks.scalars("the function's result", result)
         self.outputs = [y if isinstance(y, Value) else Constant(y) for y in self.results]
         self.order = topological_order(*self.outputs, since=start)
         # If the caller's Values took part, answers must be Values too, or a gradient would be lost.
-        oldest = [*self.order[:1], *[x.inputs[0] for x in self.inputs if x.inputs]]
-        self.symbolic = any(node.serial < start for node in oldest)
+        passed_in = any(x.op for x in self.inputs)
+        closed_over = bool(self.order) and self.order[0].serial < start
+        self.symbolic = passed_in or closed_over
 
     def like_x(self, items: list[Any]) -> Any:
         return items if self.many_inputs else items[0]
@@ -54,7 +64,11 @@ class Recording:
         return [grads.get(x, 0.0) for x in self.inputs]
 
     def forward(self, tangents: dict[Value, Scalar]) -> list[Any]:
-        return self.answers(modes.forward(self.order, tangents, self.outputs, self.symbolic))
+        return self.answers(modes.forward(self.needed, tangents, self.outputs, self.symbolic))
+
+    @functools.cached_property
+    def needed(self) -> list[Value]:
+        return modes.needed(self.order, self.outputs)
 
 
 def value_and_grad(f: Function) -> Function:
@@ -64,7 +78,7 @@ def value_and_grad(f: Function) -> Function:
     (10.0, [5.0, 2.0])
     """
 
-    def value_and_gradient(x: Any, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    def value_and_gradient(x: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         call = Recording(f, x, args, kwargs)
         if call.many_outputs:
             raise TypeError(
@@ -83,7 +97,7 @@ def grad(f: Function) -> Function:
     12.0
     """
     both = value_and_grad(f)
-    return _derived(lambda x, *args, **kwargs: both(x, *args, **kwargs)[1], "grad", f)
+    return _derived(lambda x, /, *args, **kwargs: both(x, *args, **kwargs)[1], "grad", f)
 
 
 def jvp(f: Function, x: Any, tangent: Any) -> tuple[Any, Any]:
@@ -108,7 +122,7 @@ def jacobian(f: Function) -> Function:
     [[5.0, 2.0], [0.0, 1.0]]
     """
 
-    def table(x: Any, *args: Any, **kwargs: Any) -> Any:
+    def table(x: Any, /, *args: Any, **kwargs: Any) -> Any:
         call = Recording(f, x, args, kwargs)
         if len(call.outputs) < len(call.inputs):
             rows = [call.reverse(y) for y in call.outputs]
@@ -131,8 +145,7 @@ def hessian(f: Function) -> Function:
 
 def _derived(derivative: Function, transform: str, f: Function) -> Function:
     """Name a derivative after its function, for tracebacks and generated code."""
-    if not callable(f):
-        raise TypeError(f"{transform} takes a function, but got {f!r:.40}")
+    checks.function("f", f)
     derivative.__name__ = f"{transform}_{getattr(f, '__name__', 'f').strip('<>')}"
     vars(derivative)["__wrapped__"] = f  # It takes the same arguments.
     return derivative

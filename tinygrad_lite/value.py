@@ -34,7 +34,8 @@ def _binary(op: Op) -> tuple[Callable[[Value, Scalar], Value], Callable[[Value, 
 
 
 def _comparison(test: Callable[[float, Any], Any]) -> Callable[[Value, Any], Any]:
-    return lambda self, other: test(self.data, other.data if isinstance(other, Value) else other)
+    # If `other` is a Value too, Python next asks it to compare itself with our number.
+    return lambda self, other: test(self.data, other)
 
 
 class Value:
@@ -59,8 +60,7 @@ class Value:
     ) -> None:
         self._data = data if type(data) is float else number(data)
         self.grad = 0.0
-        self.label, self.op, self.inputs = label, op, inputs
-        self.seen = seen
+        self.label, self.op, self.inputs, self.seen = label, op, inputs, seen
         self.serial = next(clock)
         self.scope, self.line = context.here()
 
@@ -171,7 +171,7 @@ def backpropagate(order: list[Value], watch: ops.Rule | None = None) -> dict[Val
             continue
         used = op.used(*seen) if op.used else None
         for i, x in enumerate(node.inputs):
-            if type(x) is Constant or (used and not used[i]):
+            if type(x) is Constant or (used is not None and not used[i]):
                 continue
             local = float(op.partials[i](*seen))
             # Add, don't assign: a node that is used twice gets a contribution from each use.

@@ -171,3 +171,30 @@ def test_code_outlives_its_place_in_the_cache():
 
 def test_a_jitted_function_pickles():
     assert pickle.loads(pickle.dumps(jit(sum)))([1, 2]) == 3
+
+
+@pytest.mark.parametrize("engine", COMPILED)
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: x * x * x - (x - (x + 2) / (3 * (x + 1))),
+        lambda x: sum(x**n for n in range(-2, 6)),
+        lambda x: where(x > 0, x.sqrt().log() * x, x),
+        lambda x: relu(x).sqrt().sqrt(),
+        lambda x: where(grad(lambda y: 2 * y)(x) < x, x, -x),
+    ],
+)
+def test_brackets_powers_and_masks_survive_compiling(f, engine):
+    fast = jit(value_and_grad(f), engine)
+    for x in (-1.5, 3.0):
+        assert fast(x) == close(value_and_grad(f)(x))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_array_arrives_as_an_array(engine):
+    fast = jit(lambda x, y: x + y, engine)
+    assert (fast(np.ones(1), np.ones(1)), fast([1], [1])) == ([2], [1, 1])
+
+
+def test_the_eager_engine_keeps_a_closed_over_gradient():
+    assert grad(lambda y: jit(lambda x: x * y, "eager")(3))(2) == 3

@@ -1,7 +1,10 @@
 import math
 import platform
 import random
+import signal
 import struct
+import threading
+import time
 
 import mpmath as mp
 import pytest
@@ -10,6 +13,8 @@ from tinygrad_lite.models import ring_data, train_network
 
 from tinygrad_lite import jit, ops
 from tinygrad_lite.compiler import engines, machine, native
+from tinygrad_lite.descent import Descent
+from tinygrad_lite.table import as_table
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "tanh", "sin", "cos", "sigmoid", "softplus"])
@@ -71,3 +76,23 @@ def test_the_bits_do_not_depend_on_the_threads(short_call, monkeypatch):
 def test_a_missing_c_function_is_an_error_and_no_crash():
     with pytest.raises(RuntimeError, match="no_such_function"):
         machine.Code("declare double @no_such_function(double)", machine.HOST)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_an_interrupt_stops_the_threads_of_a_long_call(monkeypatch):
+    monkeypatch.setattr(native, "SHORT_CALL", 0)
+    table = as_table("rows", [[1.0]] * 1000)
+    loop = Descent(lambda p, row: p[0] ** row[0], 1, table).loop
+    before, handler = (
+        set(threading.enumerate()),
+        signal.signal(signal.SIGALRM, signal.default_int_handler),
+    )
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    with pytest.raises(KeyboardInterrupt):
+        loop.epochs([1.0], 1e-9, 10**7, None)  # Some minutes of work.
+    signal.signal(signal.SIGALRM, handler)
+    for _ in range(1000):
+        if not (running := set(threading.enumerate()) - before):
+            break
+        time.sleep(0.01)
+    assert not running

@@ -181,3 +181,16 @@ def test_published_files_work_as_they_are(
     found = json.loads(command(f"train '{public_data / name}.csv' --json {flags}").out)
     assert (len(found["outputs"]), len(found["features"])) == (rows, features)
     assert found["accuracy"] >= accuracy and bool(found["findings"]) >= (found["loss"] > 0.1)
+
+
+def test_predict_reads_numbers_as_the_models_file_did_and_keeps_empty_rows(command, folder):
+    (folder / "f.csv").write_text("a;b;y\n950;1,5;0\n980;2,5;0\n1.020;1,5;1\n1.100;2,5;1\n")
+    (folder / "new.csv").write_text("a;b\n1.100;2\n;\n1100;2\n")
+    command("train f.csv --save m.json")
+    _, first, empty, last = csv.reader(command("predict m.json new.csv").out.splitlines())
+    assert first[1:] == last[1:] and empty == ["3", "", ""]
+
+
+def test_values_may_follow_the_output(command):
+    command("draw x*y -o f.dot x=1 y=2")
+    assert "f.dot" in os.listdir()

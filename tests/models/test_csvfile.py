@@ -40,6 +40,12 @@ VARIANTS = {
     ),
     "quoted line break": CLEAN.replace("Tours", '"To,\nurs"'),
     "apostrophes": CLEAN.replace("Tours", "'s-Gravenhage").replace("Blois", "L'Aquila"),
+    "aligned, with spaces at the ends": CLEAN.replace(",", "  ").replace("s\n", "s \n"),
+    "trailing separators below the header": CLEAN.replace("s\n", "s,\n").replace("no\n", "no,\n"),
+    "NumPy's header": "# " + CLEAN.replace(",", " "),
+    "R's row names": CLEAN.replace("\n1.5", "\n1,1.5")
+    .replace("\n-", "\n2,-")
+    .replace("\n0", "\n3,0"),
     "missing cells": CLEAN + "?,Sens,1,no\n1,Sens,NA,no\n1,Sens,2,\n",
 }
 
@@ -79,8 +85,8 @@ def test_the_later_class_counts_as_one(zero, one, folder):
     ("content", "message"),
     [
         (CLEAN.replace("3500.5", "heavy"), 'line 3, column "mass": "heavy" is not a number'),
-        (BODY.replace("1.5", "oops"), 'line 1, column 1: "oops" is not a number'),
-        ("oops,yes\n1,no\n2,yes\n", 'line 1, column 1: "oops"'),
+        (BODY.replace("1.5", "oops"), 'line 1 .*, column 1: "oops" is not a number'),
+        ("oops,yes\n1,no\n2,yes\n", 'line 1 .*, column 1: "oops"'),
         (CLEAN.replace("3500.5", "1_0"), "line 3"),
         (CLEAN.replace("3500.5", "1e999"), "line 3.*finite"),
         ("x,y\n1,0\n2,1\n3,l\n", 'line 4, column "y": "l" is not a number'),
@@ -91,6 +97,9 @@ def test_the_later_class_counts_as_one(zero, one, folder):
         (CLEAN.replace("no", "yes"), "needs two classes"),
         ("a,b\nx,y\nz,w\n", "no numeric column"),
         ("a,b\n", "no rows"),
+        ("h,w,y\n170 cm,70 kg,yes\n180,80,no\n160,60,no\n", 'line 2, column "h"'),
+        ("a;y\n950;0\n1.020;1\n", '"1.020" could be 1.02 or 1020'),
+        ("a,a,y\n1,2,0\n3,4,1\n", '2 columns are called "a"'),
         ("\n\n", "is empty"),
         (b"PK\x03\x04\x00\x00\xff\x81\x00", "not a text file"),
     ],

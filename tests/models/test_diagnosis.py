@@ -52,3 +52,17 @@ def test_just_the_chaotic_runs_are_sensitive(name, chaotic):
         model = MLP(len(case["X"][0]), case["hidden"], case["seed"])
         found = kinds(model, case["X"], case["Y"], lr=case["lr"], epochs=case["epochs"])
         assert ("sensitive" in found) == chaotic
+
+
+def test_classes_that_only_touch_are_no_collision():
+    X, Y = (
+        [[i / 100] for i in range(-100, 100)],
+        [(i > 0) != (abs(i) < 30 and i % 2) for i in range(-100, 100)],
+    )
+    run = train(MLP(1, 2), X, Y)
+    assert run.loss > 0.1 and "collision" not in [finding.kind for finding in diagnose(run)]
+
+
+def test_the_noise_of_mini_batches_is_not_taken_for_progress():
+    X, Y = [[0], [0], [0], [0]] * 8, [0, 1, 1, 1] * 8
+    assert "unfinished" not in kinds(MLP(1, 1), X, Y, lr=1, epochs=2000, batch_size=2)

@@ -149,3 +149,7 @@ def test_ring_data_follows_its_recipe():
     rng = random.Random(4)
     polar = [(rng.uniform(*span), rng.uniform(0, 2 * math.pi)) for span in [(0, 1), (1.5, 2.5)]]
     assert ring_data(2, 4) == ([[r * math.cos(a), r * math.sin(a)] for r, a in polar], [1, 0])
+
+
+def test_an_activation_may_return_a_plain_number():
+    assert MLP(1, 1, activation=lambda z: max(z, 0.0))([-1]).data == 0.5

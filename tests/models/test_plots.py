@@ -14,7 +14,15 @@ def test_the_lesson_marks_the_collision_of_the_stuck_run_only():
     ]
     assert isinstance(figure, Figure) and notes == [[]] * 5 + [["(0, 1) and (1, 1)\nlook the same"]]
     assert list(figure.axes[3].lines[0].get_ydata()) == [*runs[1].history, runs[1].loss]
-    assert len(figure.axes[1].lines) == 2
+
+
+def test_a_units_line_is_where_its_sum_is_zero():
+    run = train(MLP(2, 2, 7), *XOR)
+    axes = plot_run(run).axes[1]
+    for line, neuron in zip(axes.lines, run.model.layers[0].neurons, strict=True):
+        w0, w1, bias = (p.data for p in neuron.parameters())
+        ends = (line.get_transform() - axes.transData).transform([(0, 0), (1, 1)])
+        assert [w0 * x + w1 * y + bias for x, y in ends] == pytest.approx([0, 0], abs=1e-9)
 
 
 @pytest.mark.parametrize(

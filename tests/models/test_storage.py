@@ -53,6 +53,8 @@ def test_no_field_can_be_lost_or_garbled_in_silence(folder):
     whole = json.loads(VERSION_1.read_text())
     broken = [whole | {key: [[]]} for key in whole]
     broken += [whole | {"columns": whole["columns"] | {key: None}} for key in whole["columns"]]
+    for change in [{"positions": [1, 1, 3]}, {"classes": ["a", "a"]}, {"deviations": [0, 1]}]:
+        broken.append(whole | {"columns": whole["columns"] | change})
     for text in [*map(json.dumps, broken), VERSION_1.read_text()[:200], "[]"]:
         (folder / "m.json").write_text(text)
         with pytest.raises(ValueError, match=r"m\.json"):

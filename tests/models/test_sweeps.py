@@ -28,8 +28,8 @@ def test_mini_batches_are_shuffled_afresh_for_each_seed():
 
 
 def test_a_seed_that_diverges_loses_no_others():
-    X, Y = [[1], [0]], [0, 1]
-    result = sweep(X, Y, hidden=1, seeds=range(20), lr=1e200, epochs=20)
+    X, Y = ring_data(5, 0)
+    result = sweep(X, Y, hidden=2, seeds=range(20), lr=1e308, epochs=20)
     assert 0 < len(result.diverged) < 20 and "diverged" in str(result)
     assert [seed for seed, loss in enumerate(result.losses) if math.isnan(loss)] == result.diverged
 
@@ -58,3 +58,10 @@ def test_it_runs_on_a_dask_cluster():
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         result = sweep(*XOR, hidden=2, executor=client.get_executor())
     assert result.losses == sweep(*XOR, hidden=2).losses
+
+
+def test_runs_with_the_same_wrong_rows_are_told_apart_by_their_loss():
+    result = sweep([[-1], [1]], [0, 1], hidden=1, seeds=range(30), epochs=6)
+    losses = dict(zip(result.seeds, result.losses, strict=True))
+    spans = [[losses[seed] for seed in m.seeds] for m in result.minima if not m.wrong]
+    assert len(spans) > 1 and all(max(s) - min(s) <= max(0.02, 0.1 * min(s)) for s in spans)

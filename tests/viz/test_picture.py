@@ -249,3 +249,25 @@ def test_text_fits_its_cell_in_a_browser(browser, font):
         "text", "all => all.map(t => t.previousElementSibling.getBBox().width - t.getBBox().width)"
     )
     assert len(spare) > 150 and min(spare) >= 0
+
+
+def test_a_large_table_counts_what_it_leaves_out():
+    assert "and 39 more" in texts(draw(MLP(2, 16).loss(*XOR), depth=0))
+
+
+def test_a_folded_box_hides_neither_inf_nor_a_labelled_sum():
+    terms = []
+    for i in range(30):
+        with scope(f"batch {i}"):
+            terms.append(Value(abs(i - 17)).log())
+    half = sum(terms[:15])
+    half.label = "half"
+    assert {"half (sum of 15)", "−inf", "batch 0 to batch 29"} <= set(
+        texts(draw(sum(terms[15:], half), depth=0))
+    )
+
+
+def test_gradients_of_another_root_are_not_shown():
+    y = Value(2) * 2
+    (y * 3).backward()
+    assert "grad" not in draw(y + 1).svg

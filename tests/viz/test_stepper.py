@@ -28,7 +28,7 @@ def test_a_step_prints_as_a_sentence():
     x = Value(3, "x")
     assert [str(step) for step in steps(x * x)][::2] == [
         "Forward to x * x: 3 * 3 = 9.",
-        "Backward from x * x to x: for out = a * b, with a = 3, b = 3, the rule is a, so "
+        "Backward from x * x to x: for out = a * b the rule is a, here x, so "
         "upstream 1 × local 3 = 3, and the gradient is now 6.",
     ]
 
@@ -46,6 +46,13 @@ def test_a_step_prints_as_a_sentence():
 )
 def test_a_rules_text_comes_from_the_rule(f, rule):
     assert [step.rule for step in backward_steps(f(Value(2)))] == [rule]
+
+
+def test_a_still_shows_the_numbers_that_the_passes_saw():
+    x = Value(3)
+    y = x * x
+    x.data = 77
+    assert ">3<" in steps(y).picture(0).svg
 
 
 def test_an_unused_edge_has_no_step():

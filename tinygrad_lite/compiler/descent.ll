@@ -143,8 +143,13 @@ entry:
   %rate.1 = fdiv double %lr, %size.f
   %rate.0 = insertelement <8 x double> poison, double %rate.1, i32 0
   %rate = shufflevector <8 x double> %rate.0, <8 x double> poison, <8 x i32> zeroinitializer
+  %moves = fcmp one double %lr, 0.0  ; With an lr of 0, only the loss is wanted.
+  %count = select i1 %moves, i32 $PARAMETERS, i32 0
+  %count.0 = insertelement <8 x i32> poison, i32 %count, i32 0
+  %counts = shufflevector <8 x i32> %count.0, <8 x i32> poison, <8 x i32> zeroinitializer
   br label %group
 group:
+  %index = phi <8 x i32> [<i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>, %entry], [%index.1, %move]
   %g = phi i64 [0, %entry], [%g.1, %move]
   %flaw = phi <8 x double> [zeroinitializer, %entry], [%flaw.1, %move]
   %column = getelementptr <8 x double>, ptr %totals, i64 %g
@@ -166,7 +171,10 @@ move:
   %target = getelementptr <8 x double>, ptr %parameters, i64 %g
   %old = load <8 x double>, ptr %target, align 8
   %change = fmul <8 x double> %rate, %sum
-  %new = fsub <8 x double> %old, %change
+  %moved = fsub <8 x double> %old, %change
+  %is_parameter = icmp ult <8 x i32> %index, %counts
+  %new = select <8 x i1> %is_parameter, <8 x double> %moved, <8 x double> %old
+  %index.1 = add <8 x i32> %index, splat (i32 8)
   store <8 x double> %new, ptr %target, align 8
   %zero_if_finite = fsub <8 x double> %new, %new
   %flaw.1 = fadd <8 x double> %flaw, %zero_if_finite
@@ -174,8 +182,6 @@ move:
   %again = icmp ult i64 %g.1, $GROUPS
   br i1 %again, label %group, label %done
 done:  ; The loss rode in the lane after the last parameter. A parameter that broke makes it NaN.
-  %spare = getelementptr double, ptr %parameters, i64 $PARAMETERS
-  store double 0.0, ptr %spare
   %loss = extractelement <8 x double> %sum, i32 $LOSS_LANE
   %rows.f = sitofp i64 %rows to double
   %share = fdiv double %loss, %rows.f

@@ -21,14 +21,12 @@ ROUNDER = 1.5 * 2**52 + 1023  # Adding this rounds to an integer, which lands in
 HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
 NEAR = 2.0**20
 
-# Operations on the bits of a float. Only the LLVM back end meets them.
-two_to = Primitive("two_to", lambda shifted: 2.0 ** (shifted - ROUNDER))
-exponent = Primitive("exponent", lambda x: math.frexp(x)[1] - 1)
-mantissa = Primitive("mantissa", lambda x: math.frexp(x)[0] * 2)
-copysign = Primitive("copysign", math.copysign, arity=2)
-# The C library's own, but only called where the first input is true.
-far_sin = Primitive("far_sin", lambda far, x: math.sin(x), arity=2)
-far_cos = Primitive("far_cos", lambda far, x: math.cos(x), arity=2)
+# Instructions that llvm.py knows.
+two_to = Primitive("two_to")  # 2**k, from k + ROUNDER.
+exponent, mantissa = Primitive("exponent"), Primitive("mantissa")  # x = mantissa * 2**exponent
+copysign = Primitive("copysign", arity=2)
+# The C library's sin(x) and cos(x), from (far, x). They are called only if `far` is true.
+far_sin, far_cos = Primitive("far_sin", arity=2), Primitive("far_cos", arity=2)
 
 
 def _pade(r: Any) -> tuple[Any, Any]:

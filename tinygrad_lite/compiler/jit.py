@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import functools
 from array import array
+from collections.abc import Iterator
 from typing import Any
 
 from .. import checks
-from ..transforms import Function
+from ..transforms import Function, Recording
 from ..value import Scalar, Value
 from . import engines
 from .shapes import Compiled, Shape, Signature, flatten, nester
 from .trace import trace
 
 SHAPES_KEPT = 32
-SINGLE = -1  # The length of an argument that is one number.
+
+Kind = tuple[int | None, bool]  # An argument's length, and whether it is a NumPy array.
+SINGLE: Kind = (None, False)
 
 
 class Jitted:
@@ -38,36 +41,41 @@ class Jitted:
         return self._source
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        flat, lengths = array("d"), []
+        flat, kinds = array("d"), list[Kind]()
         for arg in (*args, *kwargs.values()) if kwargs else args:
             try:  # A list of numbers or a float is the common case, and needs no closer look.
                 flat.fromlist([arg] if type(arg) is float else arg)
-                lengths.append(SINGLE if type(arg) is float else len(arg))
+                kinds.append(SINGLE if type(arg) is float else (len(arg), False))
+                continue
             except TypeError:
-                items: Any = checks.scalars(f"argument {len(lengths) + 1}", arg)
-                if any(isinstance(item, Value) for item in items):
-                    return self._f(*args, **kwargs)
-                flat.fromlist(items)
-                lengths.append(len(items) if checks.is_sequence(arg) else SINGLE)
-        run, self._source = self._compiled(tuple(kwargs), *lengths)
+                name = f"argument {len(kinds) + 1}"
+            if isinstance(arg, Iterator):  # Looking for Values in it would use it up.
+                raise TypeError(f"{name} must be a list, a tuple or an array, not an iterator")
+            items: Any = checks.scalars(name, arg)
+            if any(isinstance(item, Value) for item in items):
+                return self._f(*args, **kwargs)
+            flat.fromlist(items)
+            kinds.append((len(items), checks.is_array(arg)) if checks.is_sequence(arg) else SINGLE)
+        run, self._source = self._compiled(tuple(kwargs), *kinds)
         return run(flat)
 
-    def _compile(self, keywords: tuple[str, ...], *lengths: int) -> Compiled:
-        positional = len(lengths) - len(keywords)
+    def _compile(self, keywords: tuple[str, ...], *kinds: Kind) -> Compiled:
+        positional = len(kinds) - len(keywords)
         parameters = [*_parameter_names(self._f, positional), *keywords]
-        shapes, names = _inputs(parameters, lengths)
+        shapes, names = _inputs(parameters, [length for length, _ in kinds])
         result: Shape = None
 
         def flat_f(inputs: list[Any]) -> list[Scalar]:
             nonlocal result
-            args, outputs = nester(shapes)(inputs), list[Scalar]()
+            nested, outputs = zip(nester(shapes)(inputs), kinds, strict=True), list[Scalar]()
+            args = [checks.object_array(arg) if is_array else arg for arg, (_, is_array) in nested]
             kwargs = dict(zip(keywords, args[positional:], strict=True))
             result = flatten("the result", self._f(*args[:positional], **kwargs), outputs)
             return outputs
 
         def eagerly(flat: array[float]) -> Any:
-            outputs = flat_f([Value(x) for x in flat])
-            return nester(result)([y.data if isinstance(y, Value) else y for y in outputs])
+            call = Recording(flat_f, flat.tolist())
+            return nester(result)(call.answers(call.results))
 
         if self._engine == "eager":
             return eagerly, ""
@@ -85,14 +93,16 @@ def _parameter_names(f: Function, count: int) -> list[str]:
     return [known[i] if i < len(known) else f"arg{i}" for i in range(count)]
 
 
-def _inputs(parameters: list[str], lengths: tuple[int, ...]) -> tuple[tuple[Shape, ...], list[str]]:
+def _inputs(
+    parameters: list[str], lengths: list[int | None]
+) -> tuple[tuple[Shape, ...], list[str]]:
     """The shape of each argument, and a name for each number in them."""
     shapes: list[Shape] = []
     names: list[str] = []
     for name, length in zip(parameters, lengths, strict=True):
         first = len(names)
-        names += [name] if length == SINGLE else [f"{name}{i}" for i in range(length)]
-        shapes.append(first if length == SINGLE else list(range(first, len(names))))
+        names += [name] if length is None else [f"{name}{i}" for i in range(length)]
+        shapes.append(first if length is None else list(range(first, len(names))))
     return tuple(shapes), names
 
 
@@ -105,7 +115,6 @@ def jit(f: Function, engine: str | None = None) -> Jitted:
     >>> fast(2, 3)
     7.0
     """
-    if not callable(f):
-        raise TypeError(f"jit takes a function, but got {f!r:.40}")
+    checks.function("f", f)
     engines.check(engine)
     return Jitted(f, engine)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
+import weakref
+from typing import Any
 
 import llvmlite.binding as llvm
 
@@ -12,6 +15,12 @@ llvm.initialize_native_asmprinter()
 
 HOST = (llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
 _compiling = threading.Lock()
+if hasattr(os, "register_at_fork"):  # A child must not be born in the middle of a compilation.
+    os.register_at_fork(
+        before=_compiling.acquire,
+        after_in_parent=_compiling.release,
+        after_in_child=_compiling.release,
+    )
 
 
 class Code:
@@ -20,19 +29,23 @@ class Code:
     def __init__(self, ir: str, processor: tuple[str, str]) -> None:
         cpu, features = processor
         with _compiling:
-            module = llvm.parse_assembly(ir)
+            context = llvm.create_context()  # The global one would keep every constant for ever.
+            module = llvm.parse_assembly(ir, context)
             module.verify()
-            # The engine takes over its target machine, so each needs a new one.
+            # The engine takes over its target machine, so each needs a new one. The default code
+            # model stays: code and constants may be placed more than 2 GB apart.
             target = llvm.Target.from_triple(llvm.get_process_triple())
-            machine = target.create_target_machine(
-                cpu=cpu, features=features, opt=1, reloc="pic", codemodel="small", jit=True
-            )
-            self._engine = llvm.create_mcjit_compiler(module, machine)
+            machine = target.create_target_machine(cpu=cpu, features=features, opt=1, jit=True)
+            engine = llvm.create_mcjit_compiler(module, machine)
+            weakref.finalize(self, _free, engine, context).atexit = False
             for name in re.findall(r"^declare double @(\w+)", ir, re.MULTILINE):
                 if not llvm.address_of_symbol(name):  # LLVM would end the process.
                     raise RuntimeError(f'the C function {name} was not found: use engine="python"')
-            self._engine.finalize_object()
+            engine.finalize_object()
+            exported = re.findall(r"^define void @(\w+)", ir, re.MULTILINE)
+            self.addresses = {name: engine.get_function_address(name) for name in exported}
 
-    def address(self, name: str) -> int:
-        with _compiling:
-            return int(self._engine.get_function_address(name))
+
+def _free(engine: Any, context: Any) -> None:
+    engine.close()  # First, since its module lives in the context.
+    context.close()

@@ -46,7 +46,7 @@ class _Kernel:
         self.cost, self.scratch = module.cost, len(module.scratch) * lanes
         self._code = machine.Code(self.source, machine.HOST)
         self.calls = {
-            name: kind(self._code.address(name)) for name, kind in SIGNATURES[loop].items()
+            name: kind(self._code.addresses[name]) for name, kind in SIGNATURES[loop].items()
         }
 
 
@@ -62,6 +62,10 @@ class _Memory:
         skip = -start % 64
         self.address = start + skip
         self.view: Any = memoryview(floats)[skip // 8 : skip // 8 + size]
+
+
+def _address(numbers: array[Any] | None) -> int | None:
+    return numbers.buffer_info()[0] if numbers else None
 
 
 def _pack(table: Table, lanes: int) -> tuple[_Memory, int]:
@@ -103,7 +107,7 @@ def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[fl
         for start in range(0, rows, at_once):
             stop = min(start + at_once, rows)
             kernel.calls["run"](
-                numbers.buffer_info()[0], columns.address, stride, start, stop,
+                _address(numbers), columns.address, stride, start, stop,
                 results.address, scratch.address,
             )  # fmt: skip
         return [results.view[start : start + rows].tolist() for start in range(0, size, stride)]
@@ -148,21 +152,22 @@ class Loop:
         counters = size * (1 + self.blocks)
         memory, history = _Memory(counters + 16 + threads * own), array("d", [0.0]) * count
         memory.view[: self.parameters] = array("d", values)
-        random = draws.buffer_info()[0] if draws else None
         if draws:
-            kernel.calls["shuffle"](self.columns.address, self.stride, self.rows, random)
+            kernel.calls["shuffle"](self.columns.address, self.stride, self.rows, _address(draws))
 
-        def run(thread: int, _alive: object = draws) -> None:
+        def run(thread: int) -> None:
             sums = memory.address + 8 * (counters + 16 + thread * own)
             kernel.calls["run"](
                 memory.address, self.columns.address, self.stride, self.rows, batch, count, lr,
-                history.buffer_info()[0], random, memory.address + 8 * size,
+                _address(history), _address(draws), memory.address + 8 * size,
                 memory.address + 8 * counters, _YIELD, sums, sums + 8 * size * llvm.WIDTH,
             )  # fmt: skip
 
         # Python cannot see Ctrl-C from inside machine code, so it only waits on a long call.
         joins_in = work <= SHORT_CALL
-        workers = [threading.Thread(target=run, args=[i]) for i in range(joins_in, threads)]
+        workers = [
+            threading.Thread(target=run, args=[i]) for i in range(1 if joins_in else 0, threads)
+        ]
         try:
             for worker in workers:
                 worker.start()

@@ -79,7 +79,7 @@ class _Writer:
 
     def _note_bools(self, slot: int, op: Op, operands: tuple[Operand, ...]) -> None:
         picks_one = op in (ops.where, ops.maximum, ops.minimum)
-        found = [x in self.bools for x in operands[op is ops.where :]]
+        found = [x in self.bools for x in (operands[1:] if op is ops.where else operands)]
         if op in CONDITIONS or (any(found) if picks_one else all(found)):
             self.bools.add(slot)
 
@@ -114,7 +114,7 @@ class _Writer:
         """Return the function with this body, and its source."""
         header = sorted(self.header, key=lambda line: (not line.startswith("from"), line))
         lines = [*header, *[""] * 2 * bool(header), f"def {name}({', '.join(parameters)}):"]
-        source = "\n".join([*lines, *_indent(body[body[0] == "" :]), ""])
+        source = "\n".join([*lines, *_indent(body if body[0] else body[1:]), ""])
         namespace = {own: op.forward for op, own in self.custom.items()}
         exec(_bytecode(source), namespace)
         return namespace[name], source
@@ -166,7 +166,7 @@ def function(program: Program, signature: Signature) -> Compiled:
 def _row_loop(program: Program, parameters: int, summed: bool) -> Any:
     """Compile a loop over rows: for each output, it returns either the sum or a list."""
     writer = _Writer(program, ["parameters", "rows", "over_rows"])
-    names = [writer.fresh(f"{'px'[i >= parameters]}{i}") for i in range(program.inputs)]
+    names = [writer.fresh(f"p{i}" if i < parameters else f"x{i}") for i in range(program.inputs)]
     writer.write(names)
     results = [writer.fresh(f"out{i}") for i in range(len(program.outputs))]
     empty, add = ("0.0", "{} += {}") if summed else ("[]", "{}.append({})")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import ops
 from ..ops import Op, Rule
@@ -23,10 +23,13 @@ SMALL_POWERS: dict[float, Rule] = {
 
 
 class Primitive(Op):
-    """An instruction that a back end knows, and that is never differentiated or replaced."""
+    """An instruction that only a back end can compute. It is never differentiated or replaced."""
 
-    def __init__(self, name: str, forward: Rule, arity: int = 1) -> None:
-        super().__init__(name, forward, *[lambda *_: 0.0] * arity)
+    def __init__(self, name: str, arity: int = 1) -> None:
+        def unavailable(*_: object) -> NoReturn:
+            raise NotImplementedError(name)
+
+        super().__init__(name, unavailable, *[unavailable] * arity)
 
 
 def simplify(program: Program, expansions: Mapping[Op, Rule] | None = None) -> Program:
@@ -86,8 +89,10 @@ class _Builder:
             return args[1 - constants.index(1)]
         if op is not_equal and constants[1] == 0 and self._is_condition(args[0]):
             return args[0]
+        if op is both and 0 in constants:
+            return 0.0
         if op in (both, either) and constants == [None, None] and args[0] == args[1]:
-            return args[0] if self._is_condition(args[0]) else None
+            return args[0]
         return None
 
     def _is_condition(self, slot: Slot) -> bool:

@@ -12,3 +12,8 @@ listing   the same as text
 picture   draw()
 stepper   steps(); rules spells each rule, and page writes page.html, .css and .js as one file
 """
+
+from .picture import draw
+from .stepper import steps
+
+__all__ = ["draw", "steps"]

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from . import look, titles
 from .fold import Unit, likeness
 from .graph import Graph, Group
 
 FIRST_FEW = 3  # Lines or columns that stand for a table that is too large.
+
+Item = TypeVar("Item")
 
 
 class Cell(NamedTuple):
@@ -59,7 +62,11 @@ class Boxes:
         operations = sum(1 for n in unit.nodes if self.graph.inputs[n])
         counts = [(operations, "operation", ""), (len(unit.nodes) - operations, "leaf", "leaves")]
         return Box(
-            unit, "hidden", "hidden", _notes(*[look.counted(*c) for c in counts if c[0]]), []
+            unit,
+            "hidden",
+            "hidden from view",
+            _notes(*[look.counted(*c) for c in counts if c[0]]),
+            [],
         )
 
     def _single(self, unit: Unit) -> Box:
@@ -100,15 +107,18 @@ class Boxes:
         member = self.graph.group_of[n].path[len(unit.within.path)]
         return look.shortened(f"{member.name} {self.graph.labels[n]}".strip())
 
-    def _cut(self, count: int) -> int:
-        return count if count <= self.size else FIRST_FEW
+    def _choose(self, items: list[Item], is_broken: Callable[[Item], bool]) -> list[Item]:
+        """All the items, or else a few, with those first that hold NaN or inf."""
+        if len(items) <= self.size:
+            return items
+        return sorted(items, key=is_broken, reverse=True)[:FIRST_FEW]
 
     def _rest(self, count: int) -> Rows:
         return _notes(f"and {count:,} more") if count else []
 
     def _list(self, unit: Unit, nodes: list[int]) -> Rows:
         """A line for each node."""
-        shown = nodes[: self._cut(len(nodes))]
+        shown = self._choose(nodes, self.graph.is_broken)
         rows = [[Cell("note", text) for text in ["", *self.roles]]] if "grad" in self.roles else []
         for n in shown:
             numbers = [Cell(role, "", n) for role in self.roles]
@@ -123,8 +133,11 @@ class Boxes:
         shapes = {(likeness(group), len(nodes)) for group, nodes in lines.items()}
         if len(shapes) > 1 or len(lines) in (1, len(unit.nodes)):
             return None
-        height, width = self._cut(len(lines)), self._cut(len(unit.nodes) // len(lines))
-        shown = {group: lines[group][:width] for group in list(lines)[:height]}
+        broken = self.graph.is_broken
+        groups = self._choose(list(lines), lambda group: any(map(broken, lines[group])))
+        places = list(range(len(lines[groups[0]])))
+        columns = self._choose(places, lambda k: any(broken(lines[g][k]) for g in groups))
+        shown = {group: [lines[group][k] for k in columns] for group in groups}
         names = [[titles.name(self.graph, n) for n in nodes] for nodes in shown.values()]
         headings = [titles.common(list(column)) for column in zip(*names, strict=True)]
         rows = [[Cell("note", text) for text in [""] * len(self.roles) + headings]]
@@ -134,4 +147,4 @@ class Boxes:
                 if "grad" in self.roles:
                     row.append(Cell("note", role))
                 rows.append(row + [Cell(role, "", n) for n in nodes])
-        return rows + self._rest(len(unit.nodes) - height * width)
+        return rows + self._rest(len(unit.nodes) - len(groups) * len(columns))

@@ -36,8 +36,8 @@ NODE = {
 }
 EDGE = {**FONT, "color": look.LINE, "arrowsize": "0.7"}
 CLUSTER = {"labeljust": "l", "labelloc": "t", "style": "rounded,filled", "color": "#b0b0b0"}
-LIT_BOX = {"color": look.LIT, "fillcolor": look.LIT}
-LIT_EDGE = {"color": look.LIT, "penwidth": "3"}
+LIT_BOX = {"color": look.LIT, "fillcolor": "#e3cdf7"}
+LIT_EDGE = {"color": look.LIT, "penwidth": "3", "dir": "back"}
 STYLES = {
     "leaf": {"penwidth": "1.8"},
     "table": {"penwidth": "1.8"},

@@ -190,7 +190,8 @@ class _Plan:
 
         kept, operations = [unit_of(graph.root)], 1
         for unit in kept:  # Breadth first: the list grows as we go.
-            for x in (x for n in reversed(unit.nodes) for x in graph.inputs[n] if x is not None):
+            nodes = unit.nodes[-3:] if unit.kind == "sum" else unit.nodes  # A few terms will do.
+            for x in (x for n in reversed(nodes) for x in graph.inputs[n] if x is not None):
                 if len(kept) < most and (source := unit_of(x)) not in kept:
                     computes = source.kind in ("scope", "run") or bool(graph.inputs[x])
                     if operations + computes <= count:

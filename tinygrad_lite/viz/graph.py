@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,9 +51,8 @@ class Graph:
                 if x is not None:
                     self.users[x].append(n)
         self.data = [v.data for v in values]
-        # A leaf's gradient may be from another graph, so it does not prove a backward pass.
-        differentiated = root.grad != 0 or any(v.op and v.grad != 0 for v in values)
-        self.grads = [v.grad for v in values] if differentiated else None
+        # Without a gradient at the root, those further in are from some other graph's pass.
+        self.grads = [v.grad for v in values] if root.grad != 0 else None
         self.labels = [look.printable(v.label) if v.label not in ("", None) else "" for v in values]
         for name, v in _variables(names or {}):
             if v in index and not self.labels[index[v]]:
@@ -134,6 +134,11 @@ class Graph:
             some = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
             raise ValueError(f'no scope is called "{path}": the graph has {some or "no scopes"}')
         return min(found, key=self.zeros)
+
+    def is_broken(self, n: int) -> bool:
+        return not (
+            math.isfinite(self.data[n]) and math.isfinite(self.grads[n] if self.grads else 0)
+        )
 
     def zeros(self, group: Group) -> int:
         """Zeros make a dull example, so of like scopes we open one that has few."""

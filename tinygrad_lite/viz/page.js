@@ -5,8 +5,8 @@ const byId = (id) => document.getElementById(id);
 const page = JSON.parse(byId("data").textContent);
 const steps = page.steps.map((row) => {
   if (row.length === 3) return { node: row[0], work: row[1], result: row[2] };
-  const [node, input, rule, given, upstream, local, contribution, total, cell, colour] = row;
-  return { backward: true, node, input, rule, given, upstream, local, contribution, total, cell, colour };
+  const [node, input, rule, here, upstream, local, contribution, total, cell, colour] = row;
+  return { backward: true, node, input, rule, here, upstream, local, contribution, total, cell, colour };
 });
 const madeAt = new Map(); // The step that computes each node,
 const addedAt = new Map(); // and the steps that add to its gradient.
@@ -112,6 +112,7 @@ function show() {
   if (step) {
     const id = edgeOf.has(done - 1) ? `edge${edgeOf.get(done - 1)}` : `box${boxOf.get(step.node)}`;
     svg.getElementById(id)?.classList.add("lit");
+    if (edgeOf.has(done - 1)) svg.getElementById(`box${boxOf.get(step.input)}`)?.classList.add("lit");
     const line = byId("source").children[page.lines[step.node]];
     line?.classList.add("lit");
     if (line) byId("source").scrollTop = line.offsetTop - byId("source").offsetTop - byId("source").clientHeight / 2;
@@ -152,11 +153,12 @@ function explain(step) {
     return fill("Forward", [name], [], [equation(code(step.work), "=", term("result", step.result, "data"))]);
   }
   const [formula, variable, rule] = page.rules[step.rule];
+  const here = step.here ? [", here ", code(step.here)] : [];
   const before = lastAddition(step.input, done - 1)?.total ?? "0";
   fill(
     "Backward",
     ["from ", name, " to ", code(page.names[step.input])],
-    ["For ", code(formula), ", with ", code(step.given), ", the local derivative by ", code(variable), " is ", code(rule)],
+    ["For ", code(formula), ", the local derivative by ", code(variable), " is ", code(rule), ...here],
     [
       equation(
         term("upstream", step.upstream, "upstream"), "×",

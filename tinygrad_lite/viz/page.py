@@ -89,9 +89,8 @@ class Page:
         edges = [
             e for e, edge in enumerate(self.overview.edges) if position in self._steps_on(edge.uses)
         ]
-        box, edge = (
-            (None, edges[0]) if edges else (self.overview.owner[graph.index[step.node]], None)
-        )
+        changed = step.input if isinstance(step, BackwardStep) else step.node
+        box, edge = self.overview.owner[graph.index[changed]], next(iter(edges), None)
         lines = [look.shortened(line, CAPTION_WIDTH) for line in [*step.lines(), ""][:3]]
         caption = [dot.Shown(line, look.width("n" * CAPTION_WIDTH) * 0.85) for line in lines]
         return dot.digraph(self.overview, show, box, edge, caption)
@@ -133,7 +132,7 @@ class Page:
             rule = rules.setdefault((s.formula, s.variable, s.rule), len(rules))
             numbers = map(look.typed, [s.upstream, s.local, s.contribution, s.total])
             cell = look.digits(s.total), look.shade(s.total, self.top_grad)
-            rows.append([index[s.node], index[s.input], rule, s.given, *numbers, *cell])
+            rows.append([index[s.node], index[s.input], rule, s.here, *numbers, *cell])
         return {"names": names, "rules": list(rules), "steps": rows}
 
     def _views(self) -> list[Any]:

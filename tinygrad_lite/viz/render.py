@@ -11,6 +11,7 @@ from typing import Any
 from . import look
 
 SLIDE = (1920, 1080)
+LARGEST_PNG = 32_000  # Pixels on a side. Graphviz cannot make more.
 _graphviz = threading.Lock()  # It keeps global state.
 
 
@@ -60,17 +61,20 @@ def _centred(match: re.Match[str]) -> str:
     return f'{match[1]}text-anchor="middle" x="{x:g}" y="{y + 0.35 * look.FONT_SIZE:g}"'
 
 
-def _slide_scale(dot: str) -> float:
+def _size(dot: str) -> tuple[float, float]:
     width, height = map(float, re.findall(r'viewBox="\S+ \S+ (\S+) (\S+)"', svg(dot))[0])
-    return min(SLIDE[0] / width, SLIDE[1] / height)
+    return width, height
 
 
 def text_size(dot: str) -> float:
     """The height of the text in pixels, when the picture is scaled to fill a slide."""
-    return look.FONT_SIZE * _slide_scale(dot)
+    width, height = _size(dot)
+    return look.FONT_SIZE * min(SLIDE[0] / width, SLIDE[1] / height)
 
 
 def png(dot: str) -> bytes:
     """As large as a slide, unless that makes the text huge, or too small to read."""
-    scale = _slide_scale(dot)
-    return render(dot, "png", f"-Gdpi={72 * min(max(scale, 1), 4, 6 * scale):.0f}")
+    scale = min(max(text_size(dot) / look.FONT_SIZE, 1), 4)
+    if max(_size(dot)) * scale > LARGEST_PNG:
+        raise ValueError("this picture is too large for PNG: save it as SVG or PDF, or fold it")
+    return render(dot, "png", f"-Gdpi={72 * scale:.0f}")

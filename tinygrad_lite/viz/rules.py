@@ -31,16 +31,15 @@ class Rule:
             self.result = None
         self.code = tape.code
 
-    def given(self, seen: tuple[float, ...]) -> str:
-        """What the rule's own names for the inputs stand for: "a = -3, b = 2"."""
-        inputs = zip(self.names[1:], seen[1:], strict=True)
-        return ", ".join(f"{name} = {look.typed(x)}" for name, x in inputs)
+    def text(self, seen: tuple[float, ...], inputs: list[Term] | None = None) -> str:
+        """The rule as it ran on these numbers: of each `where`, just the branch that was taken.
 
-    def text(self, seen: tuple[float, ...]) -> str:
-        """The rule, as it ran on these numbers: of each `where`, just the branch that was taken."""
+        It speaks of `inputs` if they are given, and else of its own names for them.
+        """
         if self.result is None:
             return f"its own function of {', '.join(self.names)}"
-        slots = list(zip(seen, map(Term, self.names), strict=True))
+        out, *own = map(Term, self.names)
+        slots = list(zip(seen, [out, *(inputs or own)], strict=True))
 
         def read(x: Any) -> tuple[float, Term]:
             if isinstance(x, int):

@@ -46,9 +46,9 @@ class BackwardStep(NamedTuple):
     name: str
     input_name: str
     formula: str  # out = tanh(x)
-    given: str  # x = 0.88
     variable: str  # x
     rule: str  # 1 - out * out
+    here: str  # The rule in the graph's own names, if that differs.
     phase: str = "backward"
 
     @property
@@ -58,7 +58,7 @@ class BackwardStep(NamedTuple):
     def lines(self) -> list[str]:
         return [
             f"Backward from {self.name} to {self.input_name}:",
-            f"for {self.formula}, with {self.given}, the rule is {self.rule},",
+            f"for {self.formula} the rule is {self.rule},{self.here and f' here {self.here},'}",
             f"so upstream {typed(self.upstream)} × local {typed(self.local)} = "
             f"{typed(self.contribution)}, and the gradient is now {typed(self.total)}.",
         ]
@@ -128,8 +128,8 @@ def steps(
 
     >>> x = Value(3.0, label="x")
     >>> print(steps(x.log())[-1])
-    Backward from log(x) to x: for out = log(x), with x = 3, the rule is 1 / x, so upstream 1 ×
-    local 0.3333 = 0.3333, and the gradient is now 0.3333.
+    Backward from log(x) to x: for out = log(x) the rule is 1 / x, so upstream 1 × local
+    0.3333 = 0.3333, and the gradient is now 0.3333.
     """
     return Steps(Graph(root, names), depth, open)
 
@@ -137,6 +137,7 @@ def steps(
 def _walk(graph: Graph) -> list[Step]:
     """Listen to the engine's own backward pass."""
     found: list[Step] = []
+    operands: dict[Value, list[notation.Term]] = {}
     terms: dict[Value, notation.Term] = {}
     for n, node in enumerate(graph.values):
         label = look.shortened(graph.labels[n])
@@ -146,20 +147,19 @@ def _walk(graph: Graph) -> list[Step]:
                 if x is not None:  # Show what the passes saw, even if `.data` was assigned since.
                     graph.data[x] = number
             numbers = [notation.literal(typed(x)) for x in node.seen[1:]]
+            operands[node] = [terms.get(x, k) for x, k in zip(node.inputs, numbers, strict=True)]
             if not label:
-                args = [
-                    terms.get(x, number) for x, number in zip(node.inputs, numbers, strict=True)
-                ]
-                terms[node] = _brief(node.op, args)
+                terms[node] = _brief(node.op, list(operands[node]))
             work = look.printable(notation.spell(node.op, numbers).text)
             found.append(ForwardStep(node, node.seen[0], terms[node].text, work))
     rules = functools.cache(Rule)
 
     def watch(node: Value, i: int, upstream: float, local: float, total: float) -> None:
         x, rule = node.inputs[i], rules(node.op, i)
+        text, here = rule.text(node.seen), rule.text(node.seen, operands[node])
         step = BackwardStep(
             node, x, i, upstream, local, total, terms[node].text, terms[x].text,
-            rule.formula, rule.given(node.seen), rule.names[i + 1], rule.text(node.seen),
+            rule.formula, rule.names[i + 1], text, "" if here == text else here,
         )  # fmt: skip
         found.append(step)
 

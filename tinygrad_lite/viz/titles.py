@@ -52,9 +52,10 @@ def scopes(groups: list[Group]) -> str:
         return first
     if first == last:
         return f"{len(groups):,} × {first}"
-    start, end = (re.fullmatch(r"([A-Za-z ]*[a-z]) (\d+)", text) for text in (first, last))
+    # Only a word whose plural is a plain "s" is made plural.
+    start, end = (re.fullmatch(r"([A-Za-z ]{2,}[a-gi-rt-w]) (\d+)", text) for text in (first, last))
     if start and end:
-        return f"{start[1].removesuffix('s')}s {start[2]} to {end[2]}"
+        return f"{start[1]}s {start[2]} to {end[2]}"
     return f"{first} to {last}"
 
 
