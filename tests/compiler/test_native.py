@@ -75,7 +75,7 @@ def test_the_bits_do_not_depend_on_the_threads(short_call, monkeypatch):
 
 def test_a_missing_c_function_is_an_error_and_no_crash():
     with pytest.raises(RuntimeError, match="no_such_function"):
-        machine.Code("declare double @no_such_function(double)", machine.HOST)
+        machine.Code(["declare double @no_such_function(double)"], machine.HOST)
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")

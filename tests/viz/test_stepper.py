@@ -133,13 +133,13 @@ def test_buttons_slider_play_zoom_pan_and_theme(visit):
     page.fill("#slider", "13")
     page.click("#play")
     page.wait_for_selector("#counter:text-is('14 / 14')")
-    boxes = [page.get_attribute("svg", "viewBox")]
+    boxes = [page.get_attribute("#canvas svg", "viewBox")]
     page.click("#zoom-in")
-    boxes.append(page.get_attribute("svg", "viewBox"))
+    boxes.append(page.get_attribute("#canvas svg", "viewBox"))
     page.drag_and_drop("#canvas", "#explanation")
-    boxes.append(page.get_attribute("svg", "viewBox"))
+    boxes.append(page.get_attribute("#canvas svg", "viewBox"))
     page.click("#fit")
-    assert len(set(boxes)) == 3 and page.get_attribute("svg", "viewBox") == boxes[0]
+    assert len(set(boxes)) == 3 and page.get_attribute("#canvas svg", "viewBox") == boxes[0]
     page.click("#theme")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(23, 24, 28)"
     page.set_viewport_size({"width": 360, "height": 640})

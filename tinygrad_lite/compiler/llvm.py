@@ -57,7 +57,6 @@ class Module:
     def __init__(self, program: Program, parameters: int, lanes: int, summed: bool) -> None:
         self.program = program = interleave(simplify(program, elementary.EXPANSIONS))
         self.parameters, self.lanes, self.summed = parameters, lanes, summed
-        self.declarations: dict[str, str] = {}
         self.outputs: dict[Operand, list[int]] = defaultdict(list)
         for i, operand in enumerate(program.outputs):
             self.outputs[operand].append(i)
@@ -71,16 +70,16 @@ class Module:
             program.outputs
         )
 
-    def text(self, loop: str, blocks: int) -> str:
-        """The whole module. `loop` names the file with the code around `@rows`."""
-        starts = range(0, max(len(self.program.code), 1), PART)
-        names = ["rows"] if len(starts) == 1 else [f"part{start}" for start in starts]
-        functions = [
-            _define(name, _Part(self, start).lines)
-            for name, start in zip(names, starts, strict=True)
-        ]
+    def texts(self, loop: str, blocks: int) -> list[str]:
+        """The IR, as units to compile in turn. The file `loop` has the code around `@rows`."""
+        starts = range(0, len(self.program.code), PART)
         if len(starts) > 1:
-            functions.append(_define("rows", [f"call void @{name}({ARGUMENTS})" for name in names]))
+            units = [_Part(self, start).text(f"part{start}") for start in starts]
+            calls = [f"call void @part{start}({ARGUMENTS})" for start in starts]
+            declarations = [f"declare void @part{start}({ARGUMENTS})" for start in starts]
+            rows = "\n".join([_define("rows", calls), *declarations])
+        else:
+            units, rows = [], _Part(self, 0).text("rows")
         with open(os.path.join(os.path.dirname(__file__), loop), encoding="utf-8") as file:
             around = Template(file.read()).substitute(
                 LANES=self.lanes,
@@ -94,7 +93,7 @@ class Module:
                 **{f"EVEN{n}": _indices(range(0, n, 2)) for n in (64, 32, 16)},
                 **{f"ODD{n}": _indices(range(1, n, 2)) for n in (64, 32, 16)},
             )
-        return "\n".join([*functions, *self.declarations.values(), around])
+        return [*units, f"{rows}\n{around}"]
 
 
 def groups(parameters: int) -> int:
@@ -104,7 +103,7 @@ def groups(parameters: int) -> int:
 
 def _define(name: str, lines: list[str]) -> str:
     body = "".join(f"  {line}\n" for line in lines)
-    return f"define internal void @{name}({ARGUMENTS}) nounwind {{\n{body}  ret void\n}}\n"
+    return f"define void @{name}({ARGUMENTS}) nounwind {{\n{body}  ret void\n}}\n"
 
 
 def _each(pattern: str, names: Iterable[str]) -> str:
@@ -143,6 +142,7 @@ class _Part:
         self.module, program, lanes = module, module.program, module.lanes
         self.floats, self.ints, self.bits = (f"<{lanes} x {t}>" for t in ("double", "i64", "i1"))
         self.lines: list[str] = []
+        self.declarations: dict[str, str] = {}
         self.numbers: dict[int, str] = {}  # Slots that are in registers,
         self.masks: dict[Operand, str] = {}  # and conditions, as one bit for each lane.
         if module.summed:
@@ -166,6 +166,9 @@ class _Part:
                 )
             if slot in module.outputs:
                 self._output(slot)
+
+    def text(self, name: str) -> str:
+        return "\n".join([_define(name, self.lines), *self.declarations.values()])
 
     def _emit(self, instruction: str) -> str:
         name = f"%t{len(self.lines)}"
@@ -238,7 +241,7 @@ class _Part:
     def _call(self, name: str, values: list[str], definition: str = "") -> str:
         floats = self.floats
         declaration = f"declare {floats} @{name}({_each(floats, values)})"
-        self.module.declarations[name] = definition or declaration
+        self.declarations[name] = definition or declaration
         return self._emit(f"call {floats} @{name}({_each(floats + ' {}', values)})")
 
     def _on_bits(self, op: Op, bits: str) -> str:

@@ -26,23 +26,26 @@ if hasattr(os, "register_at_fork"):  # A child must not be born in the middle of
 class Code:
     """Machine code. It is freed with this object, so whoever calls it must keep the object."""
 
-    def __init__(self, ir: str, processor: tuple[str, str]) -> None:
+    def __init__(self, units: list[str], processor: tuple[str, str]) -> None:
+        """Compile units of IR in turn, so that Ctrl-C works. Each may call those before it."""
         cpu, features = processor
         with _compiling:
             context = llvm.create_context()  # The global one would keep every constant for ever.
-            module = llvm.parse_assembly(ir, context)
-            module.verify()
             # The engine takes over its target machine, so each needs a new one. The default code
             # model stays: code and constants may be placed more than 2 GB apart.
             target = llvm.Target.from_triple(llvm.get_process_triple())
             machine = target.create_target_machine(cpu=cpu, features=features, opt=1, jit=True)
-            engine = llvm.create_mcjit_compiler(module, machine)
+            engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), machine)
             weakref.finalize(self, _free, engine, context).atexit = False
-            for name in re.findall(r"^declare double @(\w+)", ir, re.MULTILINE):
-                if not llvm.address_of_symbol(name):  # LLVM would end the process.
-                    raise RuntimeError(f'the C function {name} was not found: use engine="python"')
-            engine.finalize_object()
-            exported = re.findall(r"^define void @(\w+)", ir, re.MULTILINE)
+            for ir in units:
+                for name in re.findall(r"^declare double @(\w+)", ir, re.MULTILINE):
+                    if not llvm.address_of_symbol(name):  # LLVM would end the process.
+                        raise RuntimeError(f'there is no C function {name}: use engine="python"')
+                module = llvm.parse_assembly(ir, context)
+                engine.add_module(module)
+                module.verify()
+                engine.finalize_object()
+            exported = re.findall(r"^define void @(\w+)", units[-1], re.MULTILINE)
             self.addresses = {name: engine.get_function_address(name) for name in exported}
 
 

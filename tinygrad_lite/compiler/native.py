@@ -42,9 +42,10 @@ class _Kernel:
         self, program: Program, parameters: int, loop: str, lanes: int, blocks: int
     ) -> None:
         module = llvm.Module(program, parameters, lanes, summed=loop == "descent.ll")
-        self.source = module.text(loop, blocks)
+        units = module.texts(loop, blocks)
+        self.source = "\n".join(units)
         self.cost, self.scratch = module.cost, len(module.scratch) * lanes
-        self._code = machine.Code(self.source, machine.HOST)
+        self._code = machine.Code(units, machine.HOST)
         self.calls = {
             name: kind(self._code.addresses[name]) for name, kind in SIGNATURES[loop].items()
         }
