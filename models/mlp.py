@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tinygrad_lite import Value, checks, scope, sgd, sigmoid, softplus, tanh
+from tinygrad_lite import Value, checks, collector, scope, sgd, sigmoid, softplus, tanh
 from tinygrad_lite.descent import row_mapper
 from tinygrad_lite.files import PathLike
 from tinygrad_lite.table import Table
@@ -149,6 +149,7 @@ class MLP:
         columns = row_mapper(lambda params, x: [self(x, iter(params))], count, X, engine)
         return lambda numbers: columns(numbers)[0]
 
+    @collector.paused()
     def loss(self, X: Any, Y: Any) -> Value:
         """The graph of the average log loss."""
         params, losses = self.parameters(), []

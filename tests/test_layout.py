@@ -9,7 +9,7 @@ from helpers import ROOT
 
 # A module may import from its own part, and from those on earlier lines.
 LEVELS = [
-    "ops context files progress",
+    "ops collector context files progress",
     "value",
     "checks pickling tracer differences",
     "modes notation table",

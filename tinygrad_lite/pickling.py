@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from . import collector
 from .value import Value, topological_order
 
 _FIELDS = ("_data", "grad", "label", "op", "seen", "scope", "line")
@@ -13,6 +14,7 @@ _FIELDS = ("_data", "grad", "label", "op", "seen", "scope", "line")
 _REBUILT: dict[int, Value] = {}
 
 
+@collector.paused()
 def reduce(root: Value) -> tuple[Any, ...]:
     """Value's `__reduce__`. Leaves are stored as themselves, and other nodes as records."""
     if root.op is None:
@@ -35,6 +37,7 @@ def _node(kind: type[Value], fields: list[Any]) -> Value:
     return node
 
 
+@collector.paused()
 def _graph(rebuilt: dict[int, Value], leaves: dict[int, Value], records: list[Any]) -> Value:
     if rebuilt is _REBUILT:  # A shallow copy hands over the original.
         rebuilt = {}

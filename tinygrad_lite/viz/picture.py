@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .. import files
+from .. import collector, files
 from ..value import Value
 from . import dot, fold, look, render
 from .boxes import Cell
@@ -55,6 +55,7 @@ class Picture:
         return self._text()
 
 
+@collector.paused()
 def draw(
     root: Value,
     *,

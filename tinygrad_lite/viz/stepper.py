@@ -7,7 +7,7 @@ import html
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .. import files, notation
+from .. import collector, files, notation
 from ..value import Value, backpropagate
 from . import fold, look
 from .graph import Graph
@@ -115,6 +115,7 @@ class Steps(Sequence[Step]):
         return f"<{look.counted(len(self), 'step')}>"
 
 
+@collector.paused()
 def steps(
     root: Value,
     *,
