@@ -93,3 +93,8 @@ except ValueError as error:
     print(error)
 """
     assert python("-S", "-c", script).startswith('0.003277178 6.0\nengine="native" needs llvmlite')
+
+
+def test_the_first_compilation_of_a_process_finds_the_c_library():
+    script = "from tinygrad_lite import jit; print(jit(lambda x: x**1.5, 'native')(4))"
+    assert python("-c", script) == "8.0\n"

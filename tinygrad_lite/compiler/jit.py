@@ -41,7 +41,8 @@ class Jitted:
         return self._source
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        flat, kinds = array("d"), list[Kind]()
+        flat = array("d")
+        kinds: list[Kind] = []
         for arg in (*args, *kwargs.values()) if kwargs else args:
             try:  # A list of numbers or a float is the common case, and needs no closer look.
                 flat.fromlist([arg] if type(arg) is float else arg)

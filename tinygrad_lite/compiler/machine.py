@@ -35,6 +35,7 @@ class Code:
             # model stays: code and constants may be placed more than 2 GB apart.
             target = llvm.Target.from_triple(llvm.get_process_triple())
             machine = target.create_target_machine(cpu=cpu, features=features, opt=1, jit=True)
+            # It starts empty, since C functions can be looked up only once an engine exists.
             engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), machine)
             weakref.finalize(self, _free, engine, context).atexit = False
             for ir in units:
