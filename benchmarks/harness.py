@@ -59,7 +59,13 @@ def faster(work, ours, peers, target):
     """A line for a speed-up over the fastest of `peers`, a dict of times."""
     ratio = min(peers.values()) / ours
     against = ", ".join(f"{name} {duration(t)}" for name, t in peers.items())
-    line(work, duration(ours), against, f"{ratio:.{2 if ratio < 3 else 1}f}x", f"{target}x" + _missed(ratio < target))
+    line(
+        work,
+        duration(ours),
+        against,
+        f"{ratio:.{2 if ratio < 3 else 1}f}x",
+        f"{target}x" + _missed(ratio < target),
+    )
 
 
 def at_most(work, ours, against, result, limit, unit="x"):

@@ -177,7 +177,11 @@ def boundary(
                 else {"color": "#999999"}
             )
             axes.axline(
-                nearest, slope=-w0 / w1 if w1 else np.inf, linestyle="--", linewidth=1.6, **named
+                nearest,
+                nearest + np.array([w1, -w0]) / np.hypot(w0, w1),
+                linestyle="--",
+                linewidth=1.6,
+                **named,
             )
     if unit_lines and len(units) <= MOST_UNITS and axes.lines:
         axes.legend(ncols=min(len(units), 3), **BELOW)
