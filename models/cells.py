@@ -25,8 +25,13 @@ def tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).replace("−", "-").split())
 
 
+def _marks_that_fit(text: str) -> list[str]:
+    """The decimal marks with which a tidy text is a number."""
+    return [mark for mark, style in STYLES.items() if style.fullmatch(text)]
+
+
 def is_number(cell: str) -> bool:
-    return any(style.fullmatch(tidy(cell)) for style in STYLES.values())
+    return bool(_marks_that_fit(tidy(cell)))
 
 
 def is_word(cell: str) -> bool:
@@ -50,9 +55,7 @@ def plain_numbers(column: list[str]) -> array[float] | None:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some cell proves to be decimal: 1,5 does, and 1,500 does not."""
-    fits = (
-        [mark for mark, style in STYLES.items() if style.fullmatch(tidy(cell))] for cell in cells
-    )
+    fits = (_marks_that_fit(tidy(cell)) for cell in cells)
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
@@ -63,8 +66,7 @@ def number(cell: str, marks: set[str]) -> float:
         return math.nan
     readings = {
         mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
-        for mark, style in STYLES.items()
-        if style.fullmatch(text)
+        for mark in _marks_that_fit(text)
     }
     if not readings or not all(map(math.isfinite, readings.values())):
         raise ValueError(

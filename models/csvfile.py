@@ -40,11 +40,15 @@ class CsvFile:
             raise ValueError(f"{path} has a header, but no rows below it")
         table_start = self.lines[0] if header is None else top[header][0]
         self.empty_lines = [line for line in self.empty_lines if line > table_start]
-        names = [""] * width if header is None else self._names(*top[header])
+        names = [""] * width if header is None else self._header(*top[header])
         # A separator at the end of every line makes a column that holds nothing.
         while not (names[-1] or any(map(str.strip, self.columns[-1]))):
             del names[-1], self.columns[-1]
         self.header = None if header is None else names
+        self.names = [name or f"column {j + 1}" for j, name in enumerate(names)]
+        self._places: dict[str, list[int]] = {}
+        for j, name in enumerate(self.names):
+            self._places.setdefault(name, []).append(j)
 
     def _rows(self, text: io.StringIO) -> Iterator[Row]:
         """The rows that hold anything."""
@@ -64,7 +68,7 @@ class CsvFile:
                 f"{self.path}, line {line}: a quote is left open, or text follows it ({error})"
             ) from None
 
-    def _names(self, line: int, row: list[str]) -> list[str]:
+    def _header(self, line: int, row: list[str]) -> list[str]:
         names, width = [cells.tidy(name) for name in row], len(self.columns)
         if names[0] == "#" and len(names) > width:  # NumPy writes its header as a comment.
             del names[0]
@@ -88,12 +92,9 @@ class CsvFile:
             for column, more in zip(self.columns, zip(*fitted, strict=True), strict=True):
                 column += more
 
-    def name(self, j: int) -> str:
-        return self.header[j] if self.header and self.header[j] else f"column {j + 1}"
-
     def place(self, j: int, row: int | None = None) -> str:
         """Where a column or a cell is, for an error."""
-        column = f'column "{self.name(j)}"' if self.header and self.header[j] else self.name(j)
+        column = f'column "{self.names[j]}"' if self.header and self.header[j] else self.names[j]
         first = " (read as data, not as a header)" if row == 0 and not self.header else ""
         return (
             f"{self.path}: {column}"
@@ -103,8 +104,8 @@ class CsvFile:
 
     def find(self, wanted: str) -> int:
         """A column by its name, in any letter case, or by its number, counting from 1."""
-        names, wanted = [self.name(j) for j in range(len(self.columns))], cells.tidy(wanted)
-        found = [j for j, name in enumerate(names) if name == wanted]
+        names, wanted = self.names, cells.tidy(wanted)
+        found = self._places.get(wanted)
         found = found or [j for j, name in enumerate(names) if name.casefold() == wanted.casefold()]
         if len(found) > 1:
             raise ValueError(f'{self.path}: {len(found)} columns are called "{wanted}": rename one')

@@ -15,10 +15,8 @@ from .mlp import Run
 
 # docs/local-minima.md says what each threshold means.
 HEALTHY_LOSS, STUCK_LOSS = 0.05, 0.1
-SAMPLE, WRONG_SAMPLE = (
-    1000,
-    100,
-)  # Rows that are looked at, and wrong rows that are looked at closely.
+SAMPLE = 1000  # Rows that are looked at,
+WRONG_SAMPLE = 100  # and wrong rows that are looked at closely.
 SAME_ACTIVATIONS, DIFFERENT_INPUTS, COLLIDING_SHARE = 0.1, 1.0, 0.25
 FLAT_SLOPE, FLAT_SHARE = 0.1, 0.9
 RISES, RISE, BATCH_RISE = 3, 0.001, 0.1

@@ -11,7 +11,7 @@ from tinygrad_lite.descent import Descent
 from tinygrad_lite.progress import Progress
 
 from .mlp import Run
-from .sweeps import Sweep
+from .sweeps import Sweep, spaced_epochs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,8 +50,7 @@ def plot_run(run: Run, *more: Run) -> Figure:
 def plot_sweep(result: Sweep) -> Figure:
     """Plot every loss curve, coloured by minimum, and for two inputs each minimum's boundary."""
     panels = _panels(result, Sweep, "sweep")
-    common = sorted(result.minima, key=lambda m: -m.count)[:MOST_MINIMA]
-    minima = [m for m in result.minima if m in common]
+    minima = result.commonest(MOST_MINIMA)
     boundaries = len(minima) if result.model.inputs == 2 else 0
     figure = panels.Sheet(
         figsize=(max(9, 2.7 * boundaries), 7.4 if boundaries else 4.6), layout="constrained"
@@ -78,7 +77,7 @@ def replay(run: Run, path: files.PathLike) -> None:
     descent = Descent(
         run.model.row_loss, len(run.start), run.rows, settings["batch_size"], settings["engine"]
     )
-    marks = sorted({round((len(run.history) + 1) ** (i / FRAMES)) - 1 for i in range(FRAMES + 1)})
+    marks = spaced_epochs(len(run.history), FRAMES)
     figure = panels.Sheet(
         figsize=(4.3 * (3 if run.model.inputs == 2 else 2), 4.3), dpi=80, layout="constrained"
     )

@@ -135,7 +135,7 @@ def examples(
     if len(set(used)) < len(used):
         raise ValueError(f"{file.path}: --features names a column twice")
     for j in used:
-        file.find(file.name(j))  # Refuses a name that two columns share, as `locate` would.
+        file.find(file.names[j])  # Refuses a name that two columns share, as `locate` would.
     marks = decimal_marks(file, used)
     labels, classes = _labels(file, label, positive)
     rows, kept = complete_rows([*numbers(file, used, marks), labels])
@@ -144,8 +144,8 @@ def examples(
             f"{file.path}: every row has a missing cell: choose fewer columns with --features"
         )
     schema = Schema(
-        [file.name(j) for j in used],
-        file.name(label),
+        [file.names[j] for j in used],
+        file.names[label],
         classes,
         [0.0] * len(used),
         [1.0] * len(used),
@@ -154,7 +154,8 @@ def examples(
         file.header is not None,
         min(marks) if len(marks) == 1 else "",
     )
-    left_out = [file.name(j) for j in range(len(file.columns)) if j not in {*used, label}]
+    chosen = {*used, label}
+    left_out = [name for j, name in enumerate(file.names) if j not in chosen]
     return Examples(rows, [file.lines[i] for i in kept], schema, left_out)
 
 

@@ -63,10 +63,15 @@ class Sweep:
         self.diverged = [ending.seed for ending in endings if math.isnan(ending.loss)]
         self.minima = _group([e for e in endings if not math.isnan(e.loss)], len(rows))
 
+    def commonest(self, count: int) -> list[Minimum]:
+        """The minima that most runs ended in, from the lowest loss up."""
+        chosen = sorted(self.minima, key=lambda m: -m.count)[:count]
+        return [m for m in self.minima if m in chosen]
+
     def __repr__(self) -> str:
         lines = ["runs      loss   seed  rows wrong or undecided"]
-        common = sorted(self.minima, key=lambda m: -m.count)[:12]
-        for m in (m for m in self.minima if m in common):
+        common = self.commonest(12)
+        for m in common:
             lines.append(f"{m.count:4}  {m.loss:8.3g}  {m.seed:5}  {_some(m.wrong) or 'none'}")
         if rest := [m for m in self.minima if m not in common]:
             span = f"losses from {rest[0].loss:.3g} to {rest[-1].loss:.3g}"
@@ -126,7 +131,7 @@ def sweep(
             future.cancel()
         if not executor:
             pool.shutdown(wait=False)
-    return Sweep(model, rows, [*_marks(epochs), epochs], endings)
+    return Sweep(model, rows, spaced_epochs(epochs, CURVE_POINTS), endings)
 
 
 def _checked(seeds: Any) -> list[int]:
@@ -138,11 +143,9 @@ def _checked(seeds: Any) -> list[int]:
     return found
 
 
-def _marks(epochs: int) -> list[int]:
-    """The epochs at which a sweep keeps the loss: enough for a curve on a logarithmic axis."""
-    return sorted(
-        {round((epochs + 1) ** (i / CURVE_POINTS)) - 1 for i in range(CURVE_POINTS)} - {epochs}
-    )
+def spaced_epochs(epochs: int, steps: int) -> list[int]:
+    """Epochs from 0 to the last, in even steps on a logarithmic axis."""
+    return sorted({round((epochs + 1) ** (i / steps)) - 1 for i in range(steps + 1)})
 
 
 def _train_seeds(
@@ -164,7 +167,7 @@ def _train_seeds(
             raise InterruptedError
 
     X, Y = dataset.split(rows)
-    model, marks = MLP(len(X.columns), hidden), _marks(epochs)
+    model, marks = MLP(len(X.columns), hidden), spaced_epochs(epochs, CURVE_POINTS)
     descent = Descent(model.row_loss, len(model.numbers()), rows, batch_size, engine, threads=1)
     outputs, endings = model.predictor(X, engine), []
     for seed in seeds:
@@ -176,9 +179,8 @@ def _train_seeds(
             endings.append(Ending(seed, math.nan, [], [], []))
         else:
             wrong = dataset.wrong_rows(outputs(params), Y)
-            endings.append(
-                Ending(seed, loss, wrong, params, [*map(history.__getitem__, marks), loss])
-            )
+            history.append(loss)
+            endings.append(Ending(seed, loss, wrong, params, [history[epoch] for epoch in marks]))
     return endings
 
 

@@ -91,7 +91,7 @@ def _log(x: float) -> float:
 
 
 def _sigmoid(x: float) -> float:
-    return 1.0 / (1.0 + math.exp(-x)) if x > 0.0 else math.exp(x) / (1.0 + math.exp(x))
+    return 1.0 / (1.0 + math.exp(-x)) if x > 0.0 else (e := math.exp(x)) / (1.0 + e)
 
 
 def _softplus(x: float) -> float:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from . import context, ops
 from .ops import Op, Rule
-from .value import Constant, Value, clock
+from .value import Constant, Value, as_value, clock
 
 MAX_OPERATIONS = 250_000
 
@@ -99,7 +99,7 @@ class Tracer(Value):
         if len(args) == 2 and type(a) is type(b) is Tracer and a.tape is b.tape:  # Most are.
             tape.code.append((op, (a.slot, b.slot)))
         else:
-            args = tuple([x if isinstance(x, Value) else Constant(x) for x in args])
+            args = tuple([as_value(x) for x in args])
             tape.code.append((op, tuple(map(tape.operand, args))))
         return Tracer(tape, op, args)
 

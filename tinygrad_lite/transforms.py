@@ -9,7 +9,7 @@ from typing import Any
 
 from . import checks, modes
 from .ops import Op
-from .value import Constant, Scalar, Value, backpropagate, clock, topological_order
+from .value import Scalar, Value, as_value, backpropagate, clock, topological_order
 
 Function = Callable[..., Any]
 
@@ -38,7 +38,7 @@ class Recording:
         result = f(self.like_x(argument), *args, **(kwargs or {}))
         self.many_outputs = checks.is_sequence(result)
         self.results = checks.scalars("the function's result", result)
-        self.outputs = [y if isinstance(y, Value) else Constant(y) for y in self.results]
+        self.outputs = [as_value(y) for y in self.results]
         self.order = topological_order(*self.outputs, since=start)
         # If the caller's Values took part, answers must be Values too, or a gradient would be lost.
         passed_in = any(x.op for x in self.inputs)
@@ -54,7 +54,7 @@ class Recording:
     def answers(self, items: list[Scalar]) -> list[Any]:
         """All Values, or all floats."""
         if self.symbolic:
-            return [x if isinstance(x, Value) else Constant(x) for x in items]
+            return [as_value(x) for x in items]
         return [x.data if isinstance(x, Value) else float(x) for x in items]
 
     def reverse(self, root: Value) -> list[Any]:

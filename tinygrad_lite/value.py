@@ -142,6 +142,10 @@ class Constant(Value):
 Scalar = Value | float
 
 
+def as_value(x: Scalar) -> Value:
+    return x if isinstance(x, Value) else Constant(x)
+
+
 def topological_order(*roots: Value, since: int = 0) -> list[Value]:
     """List the roots and all that they were made from, each Value after its inputs.
 

@@ -124,7 +124,7 @@ class Loop:
     ) -> None:
         self.rows, self.parameters, self.batch = len(table), parameters, batch
         # Lanes and blocks set the order of the additions, so they depend on the job alone.
-        self.lanes = lanes = 8 if batch <= 8 or len(program.code) > LONG_PROGRAM else 16
+        lanes = 8 if batch <= 8 or len(program.code) > LONG_PROGRAM else 16
         self.blocks = (
             BLOCKS if batch >= BLOCKS * lanes and batch * len(program.code) >= SHARED_STEP else 1
         )

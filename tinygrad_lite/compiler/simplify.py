@@ -12,6 +12,7 @@ from .trace import Note, Program, replay, trace
 
 Slot = int  # Here an operand is a slot if it is an int, and a constant if it is a float.
 
+TICK = 8  # See `interleave`.
 SMALL_POWERS: dict[float, Rule] = {
     0: lambda x: 1.0,
     1: lambda x: x,
@@ -125,15 +126,15 @@ def _without_dead_code(program: Program) -> Program:
     return _rearranged(program, [slot for slot in slots if slot in needed])
 
 
-def interleave(program: Program, width: int = 8) -> Program:
+def interleave(program: Program) -> Program:
     """Reorder a program so that the processor need not wait for one result to start on the next.
 
-    Time passes at `width` instructions to a tick, and each waits a tick for its operands. So a
+    Time passes at TICK instructions to a tick, and each waits a tick for its operands. So a
     long chain, such as one tanh, is spread out among the instructions that follow it.
     """
     ticks: dict[Operand, float] = {}
     for i, (_, operands) in enumerate(program.code):
-        ticks[program.inputs + i] = max(i / width, *[ticks.get(x, -1) + 1 for x in operands])
+        ticks[program.inputs + i] = max(i / TICK, *[ticks.get(x, -1) + 1 for x in operands])
     return _rearranged(program, sorted(map(int, ticks), key=ticks.__getitem__))
 
 

@@ -10,7 +10,7 @@ from .. import modes
 from ..ops import Op
 from ..tracer import BUILT_IN, Instruction, Operand, Tape, Tracer
 from ..transforms import variable
-from ..value import Constant, Scalar, Value, topological_order
+from ..value import Scalar, Value, as_value, topological_order
 
 
 class Note(NamedTuple):
@@ -37,7 +37,7 @@ def trace(
 ) -> Program:
     """Record `f`, from a list of Values to a list of Values. With `names`, keep notes too."""
     tape = Tape(inputs)
-    outputs = [tape.operand(y if isinstance(y, Value) else Constant(y)) for y in f(tape.slots[:])]
+    outputs = [tape.operand(as_value(y)) for y in f(tape.slots[:])]
     notes = _notes(tape.slots, names) if names else ()
     tape.slots.clear()  # The tracers and their tape refer to each other.
     return Program(inputs, tuple(tape.code), tuple(outputs), notes)

@@ -28,6 +28,13 @@ class Group:
         if parent:
             parent.children.append(self)
 
+    def tree(self) -> list[Group]:
+        """This group and all inside it, level by level."""
+        groups = [self]
+        for group in groups:
+            groups += group.children
+        return groups
+
     def height(self) -> int:
         """How many levels of scopes with operations there are inside this one."""
         return max((child.height() + 1 for child in self.children if child.operations), default=0)
@@ -60,7 +67,6 @@ class Graph:
         self.top = Group("", None)
         self.group_of = self._groups()
         self._gather()
-        self.sums = self._sums() if self.top.height() else {}
 
     def _groups(self) -> list[Group]:
         known: dict[Scope | None, Group] = {None: self.top}
@@ -76,16 +82,15 @@ class Graph:
         return [known[v.scope] for v in self.values]
 
     def _gather(self) -> None:
-        """Tell each group of its nodes."""
-        groups = [self.top]
-        for group in groups:
+        """Tell each group of its nodes, and find the chains of additions in them."""
+        for group in self.top.tree():
             group.nodes, group.members, group.operations = [], [], 0
-            groups += group.children
         for n, group in enumerate(self.group_of):
             group.nodes.append(n)
             for outer in group.path:
                 outer.members.append(n)
                 outer.operations += bool(self.inputs[n])
+        self.sums = self._sums() if self.top.height() else {}
 
     def _sums(self) -> dict[int, int]:
         """For each addition in the middle of a chain of additions, the last of the chain."""
@@ -118,15 +123,12 @@ class Graph:
                 for n in leaves:
                     self.group_of[n] = table
         self._gather()
-        self.sums = self._sums() if self.top.height() else {}
 
     def find(self, path: str) -> Group:
         """The scope with this name, or whose path ends so: "row 3/hidden layer"."""
         if not isinstance(path, str):
             raise TypeError(f"open must be the name of a scope, but is {path!r:.40}")
-        groups = self.top.children[:]
-        for group in groups:
-            groups += group.children
+        groups = self.top.tree()[1:]
         ending = f"/{look.printable(path)}"
         found = [g for g in groups if "/".join(outer.name for outer in g.path).endswith(ending)]
         if not found:

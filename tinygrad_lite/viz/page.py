@@ -32,22 +32,18 @@ class Page:
                 f"{MOST_VALUES:,}: step through a part of it, such as the loss of a few rows"
             )
         self.graph, self.steps = graph, steps
-        backward = [s for s in steps if isinstance(s, BackwardStep)]
+        grads = [1.0, *[s.total for s in steps if isinstance(s, BackwardStep)]]
         self.step_of = {
             (graph.index[s.node], s.position): k
             for k, s in enumerate(steps)
             if isinstance(s, BackwardStep)
         }
-        self.top_grad = look.largest([1.0, *[s.total for s in backward]])
+        self.top_grad = look.largest(grads)
         # One width for all numbers of a kind, so that like scopes share a layout.
         self.room = {
             role: max(look.width(text) for text in {*map(look.digits, numbers)})
-            for role, numbers in [
-                ("data", graph.data),
-                ("grad", [1.0, *[s.total for s in backward]]),
-            ]
+            for role, numbers in [("data", graph.data), ("grad", grads)]
         }
-        self.layouts: dict[str, str] = {}  # From DOT to SVG.
         self.overview = self._diagram(graph.top, asked)
 
     def _width(self, cell: Cell) -> float:
@@ -101,9 +97,10 @@ class Page:
     @functools.cached_property
     def html(self) -> str:
         graph, (source, line_of) = self.graph, self._source()
+        views, templates = self._views()
         data = {
-            "views": self._views(),
-            "layouts": list(self.layouts.values()),
+            "views": views,
+            "layouts": [render.svg(template) for template in templates],
             "data": [look.digits(x) for x in graph.data],
             "nonfinite": [n for n, x in enumerate(graph.data) if not math.isfinite(x)],
             "lines": [line_of.get(v.line, -1) for v in graph.values] if source else [],
@@ -135,14 +132,13 @@ class Page:
             rows.append([index[s.node], index[s.input], rule, s.here, *numbers, *cell])
         return {"names": names, "rules": list(rules), "steps": rows}
 
-    def _views(self) -> list[Any]:
+    def _views(self) -> tuple[list[Any], list[str]]:
+        """The views, and the DOT of each distinct layout among them."""
         views, shapes = [], dict[str, int]()
         queue: list[tuple[Group, int | None]] = [(self.graph.top, None)]
         for v, (group, parent) in enumerate(queue):
             diagram = self._diagram(group, fold.Request(None, None)) if v else self.overview
             template, cells = self._template(diagram)
-            if template not in self.layouts:
-                shapes[template], self.layouts[template] = len(shapes), render.svg(template)
             boxes = []
             for unit in (box.unit for box in diagram.boxes):
                 inside = [g for g in unit.groups if g.operations]
@@ -156,12 +152,12 @@ class Page:
             views.append({
                 "title": " / ".join(look.shortened(g.name) for g in trail) or "whole graph",
                 "parent": parent,
-                "layout": shapes[template],
+                "layout": shapes.setdefault(template, len(shapes)),
                 "cells": [[c.text, c.role, c.node] if c.node >= 0 else c.text for c in cells],
                 "boxes": boxes,
                 "edges": [self._steps_on(edge.uses) for edge in diagram.edges],
             })  # fmt: skip
-        return views
+        return views, list(shapes)
 
     def _source(self) -> tuple[list[Any], dict[Any, int]]:
         """The recorded lines and their neighbours, and the row at which each is listed."""

@@ -7,7 +7,7 @@ from typing import Any
 from .. import notation, ops
 from ..notation import Term
 from ..tracer import Tape
-from ..value import Constant, Value
+from ..value import as_value
 from . import look
 
 
@@ -24,9 +24,7 @@ class Rule:
         tape = Tape(count)
         try:
             result = partial(*tape.slots)
-            self.result: Any = tape.operand(
-                result if isinstance(result, Value) else Constant(result)
-            )
+            self.result: Any = tape.operand(as_value(result))
         except Exception:  # It works on plain floats only.
             self.result = None
         self.code = tape.code
