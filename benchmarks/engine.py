@@ -6,9 +6,9 @@ from functools import partial
 import micrograd.engine
 import peers
 from harness import at_most, best, duration, faster, heading, same
-from tinygrad_lite.models import train_network
 
 from tinygrad_lite import Value
+from tinygrad_lite.models import train_network
 
 
 def chain(kind, length):

@@ -9,10 +9,11 @@ import peers
 from harness import best, duration, heading, line, python
 from peers import rosenbrock
 from pictures import chain, fresh_svg
-from tinygrad_lite.models import MLP, csvfile, schema
 
 import tinygrad_lite as tl
 from tinygrad_lite import models
+from tinygrad_lite.models import MLP
+from tinygrad_lite.models.tables import csvfile, schema
 
 
 def point(n):

@@ -2,9 +2,9 @@
 
 import peers
 from harness import best, duration, heading, line
-from tinygrad_lite.models import MLP
 
 from tinygrad_lite import Value, draw, sin
+from tinygrad_lite.models import MLP
 from tinygrad_lite.viz import render
 
 

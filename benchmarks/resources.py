@@ -12,9 +12,9 @@ from unittest import mock
 import numpy as np
 import peers
 from harness import at_most, best, duration, heading, python
-from tinygrad_lite.models import MLP, train, train_network
 
 from tinygrad_lite.compiler import engines
+from tinygrad_lite.models import MLP, train, train_network
 
 MILLION_ROWS = """
 import resource, numpy as np

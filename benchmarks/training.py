@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 import peers
 from harness import best, faster, heading, python, same
-from tinygrad_lite.models import MLP, ring_data, sweep, train, train_network
 
 from tinygrad_lite import exp, sgd, sin
+from tinygrad_lite.models import MLP, ring_data, sweep, train, train_network
 
 # Rows, inputs, hidden units, epochs, and the target. Nothing was tuned to the last three.
 SHAPES = [

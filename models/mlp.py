@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tinygrad_lite import Value, checks, collector, scope, sgd, sigmoid, softplus, tanh
-from tinygrad_lite.descent import row_mapper
-from tinygrad_lite.files import PathLike
-from tinygrad_lite.table import Table
+from tinygrad_lite import Value, scope, sgd, sigmoid, softplus, tanh
+from tinygrad_lite.support import checks, collector
+from tinygrad_lite.support.files import PathLike
+from tinygrad_lite.training.descent import row_mapper
+from tinygrad_lite.training.rows import Rows
 from tinygrad_lite.value import Scalar
 
-from . import dataset
+from .tables import dataset
 
 if TYPE_CHECKING:
-    from .schema import Schema
+    from .tables.schema import Schema
 
 MAX_PARAMETERS = 1_000_000
 
@@ -143,7 +144,7 @@ class MLP:
         loss.label = "loss"
         return loss
 
-    def predictor(self, X: Table, engine: str | None) -> Callable[[list[float]], list[float]]:
+    def predictor(self, X: Rows, engine: str | None) -> Callable[[list[float]], list[float]]:
         """Compile a function from the parameters' numbers to the probability for each row."""
         count = len(self.parameters())
         columns = row_mapper(lambda params, x: [self(x, iter(params))], count, X, engine)
@@ -185,14 +186,14 @@ class MLP:
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON that restores every bit."""
-        from . import storage
+        from .tables import storage
 
         storage.save(self, path)
 
     @staticmethod
     def load(path: PathLike) -> MLP:
         """Read a model that `save` wrote."""
-        from . import storage
+        from .tables import storage
 
         return storage.load(path)
 
@@ -223,7 +224,7 @@ class Run(NamedTuple):
     outputs: list[float]
     history: list[float]
     model: MLP
-    rows: Table  # X, with Y as the last column.
+    rows: Rows  # X, with Y as the last column.
     start: list[float]
     params: list[float]
     settings: dict[str, Any]  # The keyword arguments of `sgd`.
@@ -249,7 +250,7 @@ def train(
     """Train `model` in place, by gradient descent. A run that fails leaves it as it was.
 
     Mini-batches are shuffled from the model's seed. With `engine="eager"`, `sgd` runs the plain
-    loop of forward, `backward()` and update that is in tinygrad_lite/loops.py.
+    loop of forward, `backward()` and update that is in tinygrad_lite/training/plain.py.
     """
     rows, start = dataset.labelled(X, Y, model.inputs), model.numbers()
     settings: dict[str, Any] = {

@@ -11,11 +11,11 @@ import shutil
 import nbclient
 import nbformat
 import pytest
-import tinygrad_lite.models
 from helpers import ROOT
-from tinygrad_lite.models import cli
 
 import tinygrad_lite
+import tinygrad_lite.models
+from tinygrad_lite.models import cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(.*?)\n(.*?)^```$", re.MULTILINE | re.DOTALL)

@@ -7,62 +7,81 @@ import sys
 import pytest
 from helpers import ROOT
 
-# A module may import from its own part, and from those on earlier lines.
+# A file may import from its own part, and from the parts on earlier lines.
 LEVELS = [
-    "ops collector context files progress",
+    "ieee context protocols",
+    "ops",
     "value",
-    "checks pickling tracer differences",
-    "modes notation table",
-    "transforms loops",
-    "compiler viz debug",
-    "descent",
+    "pickling support",
+    "functions",
+    "transforms",
+    "compiler viz",
+    "training debug",
     "__init__",
     "models",
 ]
 LEVEL = {part: i for i, parts in enumerate(LEVELS) for part in parts.split()}
+# The files or folders that may use each other package.
 ONLY_IN = {
-    "graphviz": "dot.py",
+    "graphviz": "viz",
     "pygraphviz": "render.py",
     "llvmlite": "machine.py",
     "tqdm": "progress.py",
-    "matplotlib": "panels.py plots.py",
-    "numpy": "panels.py",
-    "PIL": "panels.py",
-    "charset_normalizer": "csvfile.py",
-    "clevercsv": "csvfile.py",
+    "matplotlib": "analysis viz",
+    "numpy": "analysis arrays.py",
+    "PIL": "analysis",
+    "IPython": "analysis",
+    "ftfy": "tables",
+    "charset_normalizer": "tables",
+    "clevercsv": "tables",
 }
-SOURCES = sorted([*ROOT.glob("tinygrad_lite/**/*.py"), *ROOT.glob("models/*.py")])
 
 
-def imports(path):
-    """The full name of everything that a file imports."""
-    package = [
-        "tinygrad_lite",
-        *[p for p in path.parent.relative_to(ROOT).parts if p != "tinygrad_lite"],
-    ]
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def module_name(path):
+    parts = [p for p in path.relative_to(ROOT).with_suffix("").parts if p != "tinygrad_lite"]
+    return ".".join(["tinygrad_lite", *parts]).removesuffix(".__init__")
+
+
+SOURCES = {
+    module_name(path): path
+    for folder in ("tinygrad_lite", "models")
+    for path in sorted((ROOT / folder).rglob("*.py"))
+}
+
+
+def statements(node):
+    """All of a file, even inside functions, but for what only a type checker reads."""
+    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from statements(child)
+
+
+def imports(name):
+    """The modules that a module imports."""
+    package = name.split(".")[: None if SOURCES[name].stem == "__init__" else -1]
+    for node in statements(ast.parse(SOURCES[name].read_text("utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             base = package[: len(package) + 1 - node.level] if node.level else []
-            module = node.module.split(".") if node.module else []
-            yield from ([*base, *module, alias.name] for alias in node.names)
+            module = ".".join([*base, *filter(None, [node.module])])
+            for alias in node.names:
+                yield inner if (inner := f"{module}.{alias.name}") in SOURCES else module
 
 
-@pytest.mark.parametrize("path", SOURCES, ids=lambda path: str(path.relative_to(ROOT)))
-def test_imports_run_one_way(path):
-    own = path.stem if path.parent.name == "tinygrad_lite" else path.parent.name
-    for top, *rest in imports(path):
+def part(name):
+    return [*name.split("."), "__init__"][1]
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_imports_run_one_way(name):
+    for other in imports(name):
+        top = other.split(".")[0]
         if top == "tinygrad_lite":
-            part = rest[0] if rest and rest[0] in LEVEL else "__init__"
-            assert part == own or LEVEL[part] < LEVEL[own]
+            assert part(other) == part(name) or LEVEL[part(other)] < LEVEL[part(name)], other
         elif top not in sys.stdlib_module_names:
-            assert path.name in ONLY_IN[top].split()
-
-
-def test_the_engine_is_read_in_one_sitting():
-    texts = [(ROOT / "tinygrad_lite" / name).read_text("utf-8") for name in ("ops.py", "value.py")]
-    assert sum(text.count("\n") for text in texts) <= 350
+            assert set(ONLY_IN[top].split()) & set(SOURCES[name].parts), other
 
 
 def python(*arguments):

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from . import pickling as pickling
 from .compiler.jit import jit
 from .context import record, scope
-from .debug import find_nonfinite, gradcheck
-from .descent import sgd
+from .debug.gradients import find_nonfinite, gradcheck
 from .ops import (
     Op,
     cos,
@@ -24,7 +23,8 @@ from .ops import (
     where,
 )
 from .ops import absolute as abs  # noqa: F401 (not in __all__, so that `import *` keeps Python's)
-from .transforms import grad, hessian, jacobian, jvp, value_and_grad
+from .training.descent import sgd
+from .transforms.derivatives import grad, hessian, jacobian, jvp, value_and_grad
 from .value import Value
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import collector
+from .support import collector
 from .value import Value, topological_order
 
 _FIELDS = ("_data", "grad", "label", "op", "seen", "scope", "line")

@@ -18,11 +18,11 @@ from tinygrad_lite import (
     ops,
     relu,
     tanh,
-    tracer,
     value_and_grad,
     where,
 )
-from tinygrad_lite.compiler import llvm, native
+from tinygrad_lite.compiler.native import llvm, runtime
+from tinygrad_lite.transforms import tape
 
 
 @pytest.mark.parametrize("name", ops.TABLE)
@@ -146,7 +146,7 @@ def test_an_endless_graph_is_refused_while_it_is_traced(monkeypatch):
         while True:
             x = x * x
 
-    monkeypatch.setattr(tracer, "MAX_OPERATIONS", 1000)
+    monkeypatch.setattr(tape, "MAX_OPERATIONS", 1000)
     with pytest.raises(ValueError, match="more than 1,000 operations"):
         jit(endless)(1.0)
 
@@ -166,7 +166,7 @@ def test_code_outlives_its_place_in_the_cache():
     first = jit(lambda x: x + 0.25)
     assert first(1) == 1.25
     assert [jit(lambda x, k=k: x + k)(0) for k in range(40)] == list(range(40))
-    assert native._kernel.cache_info().currsize <= 32 and first(2) == 2.25
+    assert runtime._kernel.cache_info().currsize <= 32 and first(2) == 2.25
 
 
 def test_a_jitted_function_pickles():

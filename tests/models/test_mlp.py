@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import ENGINES, XOR, cases, close
-from tinygrad_lite.models import MLP, Layer, Neuron, ring_data, train, train_network
 
 from tinygrad_lite import relu
+from tinygrad_lite.models import MLP, Layer, Neuron, ring_data, train, train_network
 
 X, Y = XOR
 

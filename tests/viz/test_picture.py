@@ -8,9 +8,9 @@ import graphviz
 import pytest
 from helpers import XOR, evaluate, graphs, neuron
 from hypothesis import given, settings
-from tinygrad_lite.models import MLP, ring_data
 
 from tinygrad_lite import Op, Value, draw, grad, scope, sin, tanh
+from tinygrad_lite.models import MLP, ring_data
 from tinygrad_lite.viz import look
 
 LABELS = [

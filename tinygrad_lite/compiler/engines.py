@@ -48,4 +48,6 @@ def choose(engine: str | None, program: Program) -> tuple[str, Program]:
 @functools.cache
 def back_end(engine: str) -> Any:
     """The module of a compiled engine. It is imported on first use, and llvmlite with it."""
-    return importlib.import_module(f"{__package__}.{engine}")
+    return importlib.import_module(
+        ".native.runtime" if engine == "native" else ".python", __package__
+    )

@@ -7,8 +7,8 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from .. import checks
-from ..transforms import Function, Recording
+from ..support import checks
+from ..transforms.derivatives import Function, Recording
 from ..value import Scalar, Value
 from . import engines
 from .shapes import Compiled, Shape, Signature, flatten, nester

@@ -10,11 +10,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .. import notation, ops
-from ..notation import Term
+from .. import ops
 from ..ops import Op
-from ..table import Table
-from ..tracer import BUILT_IN, CONDITIONS, Operand
+from ..training.rows import Rows
+from ..transforms import notation
+from ..transforms.notation import Term
+from ..transforms.tape import BUILT_IN, CONDITIONS, Operand
 from .shapes import Compiled, Shape, Signature, nester
 from .simplify import simplify
 from .trace import Note, Program
@@ -181,7 +182,7 @@ def _row_loop(program: Program, parameters: int, summed: bool) -> Any:
     return writer.define("over_rows", ["parameters", "rows"], body)[0]
 
 
-def mapper(program: Program, parameters: int, table: Table) -> Callable[[list[float]], Any]:
+def mapper(program: Program, parameters: int, table: Rows) -> Callable[[list[float]], Any]:
     """Return a function from the parameters to a column of numbers for each output."""
     return functools.partial(_row_loop(program, parameters, summed=False), rows=table)
 

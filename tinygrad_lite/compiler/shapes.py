@@ -7,7 +7,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from .. import checks
+from ..support import checks
 from ..value import Scalar
 
 Shape = Any  # A position in the flat list, or a list or tuple of shapes.

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from .. import ops
 from ..ops import Op, Rule
-from ..tracer import BUILT_IN, CONDITIONS, Instruction, Operand, both, either, not_equal
+from ..transforms.tape import BUILT_IN, CONDITIONS, Instruction, Operand, both, either, not_equal
 from .trace import Note, Program, replay, trace
 
 Slot = int  # Here an operand is a slot if it is an int, and a constant if it is a float.

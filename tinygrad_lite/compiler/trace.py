@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .. import modes
 from ..ops import Op
-from ..tracer import BUILT_IN, Instruction, Operand, Tape, Tracer
-from ..transforms import variable
+from ..transforms import modes
+from ..transforms.derivatives import variable
+from ..transforms.tape import BUILT_IN, Instruction, Operand, Tape, Tracer
 from ..value import Scalar, Value, as_value, topological_order
 
 

@@ -14,6 +14,6 @@ stepper   steps(); rules spells each rule, and page writes page.html, .css and .
 """
 
 from .picture import draw
-from .stepper import steps
+from .stepper.steps import steps
 
 __all__ = ["draw", "steps"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from .. import checks
+from ..support import checks
 from .graph import Graph, Group
 
 MOST_BOXES = 400  # Graphviz's time grows much faster than its graph.

@@ -6,8 +6,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from .. import checks, ops
+from .. import ops
 from ..context import Scope
+from ..support import checks
 from ..value import Constant, Value, topological_order
 from . import look
 

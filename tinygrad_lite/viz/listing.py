@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import notation
+from ..transforms import notation
 from . import look
 from .boxes import Box
 from .diagram import Diagram

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .. import collector, files
+from ..support import collector, files
 from ..value import Value
 from . import dot, fold, look, render
 from .boxes import Cell

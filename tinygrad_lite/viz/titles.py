@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from .. import notation, ops
+from .. import ops
+from ..transforms import notation
 from . import look
 from .graph import Graph, Group
 

@@ -1,0 +1,1 @@
+"""Sweeps, diagnosis and plots."""

@@ -1,0 +1,203 @@
+"""sweep: train from many seeds, and group the runs by where they end."""
+
+from __future__ import annotations
+
+import functools
+import math
+import threading
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tinygrad_lite.compiler import engines
+from tinygrad_lite.support import checks
+from tinygrad_lite.support.progress import Progress
+from tinygrad_lite.training.descent import Descent
+from tinygrad_lite.training.rows import Rows
+
+from ..mlp import MLP
+from ..tables import dataset
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+MAX_SEEDS = 100_000
+TASKS = 32  # At least this many, where there are seeds enough, so that no worker waits for long.
+SEEDS_PER_TASK = 100
+CURVE_POINTS = 120
+# Two runs end in one minimum if their losses are this close, and they get the same rows wrong.
+SAME_LOSS, SAME_LOSS_RELATIVE, SAME_ROWS = 0.02, 0.1, 0.02
+
+
+class Ending(NamedTuple):
+    """Where one seed ended. If it diverged, its loss is NaN."""
+
+    seed: int
+    loss: float
+    wrong: list[int]
+    params: list[float]
+    curve: Sequence[float]  # The loss after each of Sweep.epochs.
+
+
+class Minimum(NamedTuple):
+    """Runs that ended alike. The loss and the wrong rows are those of `seed`."""
+
+    seed: int
+    loss: float
+    wrong: list[int]
+    seeds: list[int]
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self.seeds)
+
+
+class Sweep:
+    """The result of `sweep`. It prints as a table."""
+
+    def __init__(self, model: MLP, rows: Rows, epochs: list[int], endings: list[Ending]) -> None:
+        self.model, self.rows, self.epochs, self.endings = model, rows, epochs, endings
+        self.seeds = [ending.seed for ending in endings]
+        self.losses = [ending.loss for ending in endings]
+        self.diverged = [ending.seed for ending in endings if math.isnan(ending.loss)]
+        self.minima = _group([e for e in endings if not math.isnan(e.loss)], len(rows))
+
+    def commonest(self, count: int) -> list[Minimum]:
+        """The minima that most runs ended in, from the lowest loss up."""
+        chosen = sorted(self.minima, key=lambda m: -m.count)[:count]
+        return [m for m in self.minima if m in chosen]
+
+    def __repr__(self) -> str:
+        lines = ["runs      loss   seed  rows wrong or undecided"]
+        common = self.commonest(12)
+        for m in common:
+            lines.append(f"{m.count:4}  {m.loss:8.3g}  {m.seed:5}  {_some(m.wrong) or 'none'}")
+        if rest := [m for m in self.minima if m not in common]:
+            span = f"losses from {rest[0].loss:.3g} to {rest[-1].loss:.3g}"
+            lines.append(
+                f"{sum(m.count for m in rest):4}  in {len(rest)} rarer minima, with {span}"
+            )
+        if self.diverged:
+            lines.append(f"{len(self.diverged):4}  diverged: seeds {_some(self.diverged)}")
+        return "\n".join(lines)
+
+
+def _some(numbers: list[int]) -> str:
+    more = f" and {len(numbers) - 6:,} more" * (len(numbers) > 6)
+    return ", ".join(map(str, numbers[:6])) + more
+
+
+def sweep(
+    X: Any,
+    Y: Any,
+    hidden: int | Sequence[int] = 3,
+    seeds: Iterable[int] = range(100),
+    lr: float = 0.5,
+    epochs: int = 2000,
+    *,
+    batch_size: int | None = None,
+    engine: str | None = None,
+    executor: Executor | None = None,
+) -> Sweep:
+    """Train as `train_network` does from each seed, on every core or else on `executor`.
+
+    >>> result = sweep([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], hidden=2, seeds=range(100))
+    >>> sum(loss > 0.1 for loss in result.losses)
+    37
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    rows, seeds = dataset.labelled(X, Y), _checked(seeds)
+    model = MLP(len(rows.columns) - 1, hidden)
+    lr, epochs = checks.positive("lr", lr), checks.integer("epochs", epochs, least=0)
+    engines.check(engine)
+    size = min(SEEDS_PER_TASK, math.ceil(len(seeds) / TASKS))
+    task = functools.partial(_train_seeds, rows, model.hidden, lr, epochs, batch_size, engine)
+    pool, stop = executor or ThreadPoolExecutor(engines.cores()), threading.Event()
+    futures, endings = [], []
+    try:
+        for start in range(0, len(seeds), size):
+            futures.append(
+                pool.submit(task, seeds[start : start + size], None if executor else stop)
+            )
+        with Progress(len(seeds), "seed") as progress:
+            for future in futures:
+                endings += future.result()
+                progress.advance(len(endings) - progress.done)
+    finally:
+        stop.set()
+        for future in futures:
+            future.cancel()
+        if not executor:
+            pool.shutdown(wait=False)
+    return Sweep(model, rows, spaced_epochs(epochs, CURVE_POINTS), endings)
+
+
+def _checked(seeds: Any) -> list[int]:
+    if not checks.is_sequence(seeds):
+        raise TypeError(f"seeds must be a sequence such as range(100), but is {seeds!r:.40}")
+    found = [checks.integer(f"seeds[{i}]", s) for i, s in enumerate(islice(seeds, MAX_SEEDS + 1))]
+    if not 0 < len(found) <= MAX_SEEDS:
+        raise ValueError(f"seeds must hold from 1 to {MAX_SEEDS:,} seeds")
+    return found
+
+
+def spaced_epochs(epochs: int, steps: int) -> list[int]:
+    """Epochs from 0 to the last, in even steps on a logarithmic axis."""
+    return sorted({round((epochs + 1) ** (i / steps)) - 1 for i in range(steps + 1)})
+
+
+def _train_seeds(
+    rows: Rows,
+    hidden: list[int],
+    lr: float,
+    epochs: int,
+    batch_size: int | None,
+    engine: str | None,
+    seeds: list[int],
+    stop: threading.Event | None,
+) -> list[Ending]:
+    """One task. The network is traced once, and only its starting numbers change."""
+    history = array("d")
+
+    def note(losses: array[float]) -> None:
+        history.extend(losses)
+        if stop and stop.is_set():
+            raise InterruptedError
+
+    X, Y = dataset.split(rows)
+    model, marks = MLP(len(X.columns), hidden), spaced_epochs(epochs, CURVE_POINTS)
+    descent = Descent(model.row_loss, len(model.numbers()), rows, batch_size, engine, threads=1)
+    outputs, endings = model.predictor(X, engine), []
+    for seed in seeds:
+        params = MLP(model.inputs, hidden, seed).numbers()
+        del history[:]
+        try:
+            loss = descent.run(params, lr, epochs, seed, note)
+        except FloatingPointError:
+            endings.append(Ending(seed, math.nan, [], [], []))
+        else:
+            wrong = dataset.wrong_rows(outputs(params), Y)
+            history.append(loss)
+            endings.append(Ending(seed, loss, wrong, params, [history[epoch] for epoch in marks]))
+    return endings
+
+
+def _group(endings: list[Ending], rows: int) -> list[Minimum]:
+    """From the lowest loss up, each run joins the first group whose best run it is like."""
+    groups: list[tuple[float, set[int], list[Ending]]] = []
+    first_in_reach = 0
+    for ending in sorted(endings, key=lambda ending: ending.loss):
+        while first_in_reach < len(groups) and groups[first_in_reach][0] < ending.loss:
+            first_in_reach += 1
+        for _, wrong, members in groups[first_in_reach:]:
+            if len(wrong.symmetric_difference(ending.wrong)) <= SAME_ROWS * rows:
+                members.append(ending)
+                break
+        else:
+            reach = ending.loss + max(SAME_LOSS, SAME_LOSS_RELATIVE * ending.loss)
+            groups.append((reach, set(ending.wrong), [ending]))
+    firsts = [(min(members), sorted(e.seed for e in members)) for _, _, members in groups]
+    minima = [Minimum(first.seed, first.loss, first.wrong, seeds) for first, seeds in firsts]
+    return sorted(minima, key=lambda minimum: minimum.loss)

@@ -1,0 +1,5 @@
+"""The command `tinygrad-lite`."""
+
+from .arguments import main
+
+__all__ = ["main"]

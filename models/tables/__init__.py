@@ -1,0 +1,1 @@
+"""Data for a network: CSV files, their columns, and saved models."""

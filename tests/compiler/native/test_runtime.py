@@ -1,0 +1,99 @@
+import math
+import platform
+import random
+import signal
+import struct
+import threading
+import time
+
+import mpmath as mp
+import pytest
+from helpers import REFERENCE, SPECIAL, close
+
+from tinygrad_lite import jit, ops
+from tinygrad_lite.compiler import engines
+from tinygrad_lite.compiler.native import machine, runtime
+from tinygrad_lite.models import ring_data, train_network
+from tinygrad_lite.training.descent import Descent
+from tinygrad_lite.training.rows import as_rows
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "tanh", "sin", "cos", "sigmoid", "softplus"])
+def test_our_own_functions_are_within_5_ulp_over_all_doubles(name):
+    rng, op = random.Random(0), ops.TABLE[name]
+    points = [struct.unpack("d", rng.randbytes(8))[0] for _ in range(1500)]
+    points += [rng.uniform(-span, span) for span in (0.5, 2, 25, 750) for _ in range(1000)]
+    points += [5e-324, 2e-308, 1.7e308, 709.78, 709.79, -745.1, -745.2, 1 + 2e-16, 1 - 1e-16]
+    points += [k * math.pi / 2 for k in [*range(-50, 50), *rng.sample(range(10**6), 500)]]
+    fast = jit(op, "native")
+    for x in points:
+        if (
+            math.isnan(x)
+            or (name == "log" and x < 0)
+            or (name not in ("log", "sin", "cos") and abs(x) > 1e4)
+        ):
+            assert fast(x) == close(op(x), 0)
+            continue
+        with mp.workdps(40):
+            exact = REFERENCE[name](mp.mpf(x))
+            assert fast(x) == float(exact) or abs(fast(x) - exact) <= 5 * mp.mpf(
+                math.ulp(float(exact))
+            ), x
+    assert [fast(x) for x in SPECIAL] == close([op(x) for x in SPECIAL], 1e-15)
+
+
+@pytest.fixture
+def fresh_cache():
+    runtime._kernel.cache_clear()
+    yield runtime._kernel.cache_clear
+    runtime._kernel.cache_clear()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="compiles for x86 processors")
+@pytest.mark.parametrize("rows", [5, 3001])
+def test_the_bits_do_not_depend_on_the_vector_width(rows, monkeypatch, fresh_cache):
+    processors = [("x86-64", ""), machine.HOST]
+    processors += [("x86-64", "+avx2,+fma")] * ("+avx2" in machine.HOST[1])
+    results = []
+    for processor in processors:
+        fresh_cache()
+        monkeypatch.setattr(machine, "HOST", processor)
+        results.append(train_network(*ring_data(rows, 0), 4, 1, 5, 100, "native"))
+    assert all(result == results[0] for result in results)
+
+
+@pytest.mark.parametrize("short_call", [runtime.SHORT_CALL, 1000])
+def test_the_bits_do_not_depend_on_the_threads(short_call, monkeypatch):
+    data, results = ring_data(5003, 0), []
+    monkeypatch.setattr(runtime, "SHARED_CALL", 0)
+    monkeypatch.setattr(runtime, "SHORT_CALL", short_call)
+    for cores in (1, 2, 3, 8):
+        monkeypatch.setattr(engines, "cores", lambda cores=cores: cores)
+        results.append(train_network(*data, 4, 1, 0.5, 30, "native"))
+    assert all(result == results[0] for result in results)
+    assert results[0][0] == close(train_network(*data, 4, 1, 0.5, 30, "python")[0])
+
+
+def test_a_missing_c_function_is_an_error_and_no_crash():
+    with pytest.raises(RuntimeError, match="no_such_function"):
+        machine.Code(["declare double @no_such_function(double)"], machine.HOST)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_an_interrupt_stops_the_threads_of_a_long_call(monkeypatch):
+    monkeypatch.setattr(runtime, "SHORT_CALL", 0)
+    table = as_rows("rows", [[1.0]] * 1000)
+    loop = Descent(lambda p, row: p[0] ** row[0], 1, table).loop
+    before, handler = (
+        set(threading.enumerate()),
+        signal.signal(signal.SIGALRM, signal.default_int_handler),
+    )
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    with pytest.raises(KeyboardInterrupt):
+        loop.epochs([1.0], 1e-9, 10**7, None)  # Some minutes of work.
+    signal.signal(signal.SIGALRM, handler)
+    for _ in range(1000):
+        if not (running := set(threading.enumerate()) - before):
+            break
+        time.sleep(0.01)
+    assert not running

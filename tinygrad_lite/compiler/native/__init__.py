@@ -1,0 +1,1 @@
+"""The "native" engine: all that knows LLVM."""

@@ -1,0 +1,1 @@
+"""Plumbing: checks of arguments, files and progress bars."""

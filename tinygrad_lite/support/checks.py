@@ -1,0 +1,96 @@
+"""Checks of arguments, shared by the public entrances. Each error names the argument."""
+
+from __future__ import annotations
+
+import math
+import operator
+import sys
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+from ..ops import number
+from ..value import Constant, Scalar, Value
+
+
+def integer(name: str, x: Any, least: int | None = None) -> int:
+    """Return `x` as an int, if it is an integer of Python's or NumPy's, and at least `least`."""
+    if isinstance(x, bool) or not hasattr(x, "__index__") or is_sequence(x):
+        raise TypeError(f"{name} must be an integer, but is {x!r:.40}")
+    if least is not None and x < least:
+        raise ValueError(f"{name} must be at least {least}, but is {x}")
+    return operator.index(x)
+
+
+def real(name: str, x: Any) -> float:
+    """Return the number `x` as a float."""
+    try:
+        return number(x)
+    except (TypeError, OverflowError):
+        raise TypeError(f"{name} must be a number, but is {x!r:.40}") from None
+
+
+def finite(name: str, x: Any) -> float:
+    """Return `x` as a float that is neither NaN nor infinite."""
+    result = real(name, x)
+    if not math.isfinite(result):
+        raise ValueError(f"{name} is {result}: it must be a finite number")
+    return result
+
+
+def positive(name: str, x: Any) -> float:
+    """Return `x` as a finite float above 0."""
+    if finite(name, x) <= 0:
+        raise ValueError(f"{name} must be above 0, but is {x}")
+    return number(x)
+
+
+def is_sequence(x: Any) -> bool:
+    """Whether `x` holds items in an order, as a list, an array or a generator does."""
+    if isinstance(x, (list, tuple)):
+        return True
+    if isinstance(x, (float, Value, str, bytes, Mapping, Set)):
+        return False
+    return isinstance(x, Iterable) and getattr(x, "shape", None) != ()
+
+
+def is_array(x: Any) -> bool:
+    return hasattr(x, "__array__") and "numpy" in sys.modules
+
+
+def object_array(items: list[Any]) -> Any:
+    """Values as a NumPy array. A function that was given one expects `2 * x` to double it."""
+    return sys.modules["numpy"].array(items, dtype=object)
+
+
+def function(name: str, f: Any) -> None:
+    if not callable(f):
+        raise TypeError(f"{name} must be a function, but is {f!r:.40}")
+
+
+def sequence(name: str, x: Any) -> list[Any]:
+    """Return the items of `x` as a list."""
+    if not is_sequence(x):
+        raise TypeError(f"{name} must be a list, a tuple or an array, but is {x!r:.40}")
+    return list(x.tolist() if hasattr(x, "tolist") else x)
+
+
+def scalars(name: str, x: Any) -> list[Scalar]:
+    """Return a number or a flat sequence as a list of floats and Values."""
+    if not is_sequence(x):
+        return [x if isinstance(x, Value) else real(name, x)]
+    return [
+        item if type(item) is float or isinstance(item, Value) else real(f"{name}[{i}]", item)
+        for i, item in enumerate(sequence(name, x))
+    ]
+
+
+def value(name: str, x: Any) -> Value:
+    """Return `x`, if it is a Value."""
+    if not isinstance(x, Value):
+        raise TypeError(f"{name} must be a Value, but is {type(x).__name__} {x!r:.40}")
+    return x
+
+
+def one_value(name: str, result: Any) -> Value:
+    """Return what the function `name` returned, which must be one number, as a Value."""
+    return result if isinstance(result, Value) else Constant(real(f"the result of {name}", result))

@@ -1,0 +1,1 @@
+"""grad and the other transforms, and the two modes of differentiation."""

@@ -1,0 +1,1 @@
+"""steps: backpropagation one step at a time, as text, stills and a page."""
