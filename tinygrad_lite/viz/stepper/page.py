@@ -15,7 +15,7 @@ from .. import dot, fold, look, render
 from ..boxes import Cell
 from ..diagram import Diagram, first_legible
 from ..graph import Graph, Group
-from .steps import BackwardStep, ForwardStep, Step
+from .walk import BackwardStep, ForwardStep, Step
 
 MOST_VALUES = 25_000
 CAPTION_WIDTH = 90  # Characters.
