@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinygrad_lite import Value, scope, sgd, sigmoid, softplus, tanh
-from tinygrad_lite.support import checks, collector
+from tinygrad_lite.support import checks
 from tinygrad_lite.support.files import PathLike
 from tinygrad_lite.training.descent import row_mapper
 from tinygrad_lite.training.rows import Rows
@@ -150,7 +150,6 @@ class MLP:
         columns = row_mapper(lambda params, x: [self(x, iter(params))], count, X, engine)
         return lambda numbers: columns(numbers)[0]
 
-    @collector.paused()
     def loss(self, X: Any, Y: Any) -> Value:
         """The graph of the average log loss."""
         params, losses = self.parameters(), []

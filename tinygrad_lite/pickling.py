@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from .support import collector
 from .value import Value, topological_order
 
 _FIELDS = ("_data", "grad", "label", "op", "seen", "scope", "line")
@@ -14,7 +13,6 @@ _FIELDS = ("_data", "grad", "label", "op", "seen", "scope", "line")
 _REBUILT: dict[int, Value] = {}
 
 
-@collector.paused()
 def reduce(root: Value) -> tuple[Any, ...]:
     """Value's `__reduce__`. Leaves are stored as themselves, and other nodes as records."""
     if root.op is None:
@@ -37,7 +35,6 @@ def _node(kind: type[Value], fields: list[Any]) -> Value:
     return node
 
 
-@collector.paused()
 def _graph(rebuilt: dict[int, Value], leaves: dict[int, Value], records: list[Any]) -> Value:
     if rebuilt is _REBUILT:  # A shallow copy hands over the original.
         rebuilt = {}

@@ -1,5 +1,4 @@
 import copy
-import gc
 import math
 import pickle
 import random
@@ -154,11 +153,3 @@ def test_ring_data_follows_its_recipe():
 
 def test_an_activation_may_return_a_plain_number():
     assert MLP(1, 1, activation=lambda z: max(z, 0.0))([-1]).data == 0.5
-
-
-@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
-def test_the_garbage_collector_is_left_as_it_was(switch):
-    switch()
-    with pytest.raises(ValueError):
-        MLP(2, 3).loss(X, [])
-    assert gc.isenabled() == (switch is gc.enable)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..support import collector, files
+from ..support import files
 from ..value import Value
 from . import dot, fold, look, render
 from .boxes import Cell
@@ -55,7 +55,6 @@ class Picture:
         return self._text()
 
 
-@collector.paused()
 def draw(
     root: Value,
     *,

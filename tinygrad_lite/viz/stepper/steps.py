@@ -7,7 +7,7 @@ import html
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...support import collector, files
+from ...support import files
 from ...value import Value
 from .. import fold, look
 from ..graph import Graph
@@ -59,7 +59,6 @@ class Steps(Sequence[Step]):
         return f"<{look.counted(len(self), 'step')}>"
 
 
-@collector.paused()
 def steps(
     root: Value,
     *,
