@@ -166,7 +166,7 @@ def topological_order(*roots: Value, since: int = 0) -> list[Value]:
 def backpropagate(order: list[Value], watch: ops.Rule | None = None) -> dict[Value, float]:
     """The backward pass: return the derivative of the last Value by each one that affects it.
 
-    `watch(node, i, upstream, local, total)` is told of each use of the chain rule.
+    `watch(node, i, local, grads)` is told of each use of the chain rule.
     """
     grads = {order[-1]: 1.0}
     for node in reversed(order):  # All users of a node come first, so its gradient is complete.
@@ -181,5 +181,5 @@ def backpropagate(order: list[Value], watch: ops.Rule | None = None) -> dict[Val
             # Add, don't assign: a node that is used twice gets a contribution from each use.
             grads[x] = grads.get(x, 0.0) + upstream * local
             if watch:
-                watch(node, i, upstream, local, grads[x])
+                watch(node, i, local, grads)
     return grads

@@ -44,7 +44,8 @@ def find_nonfinite(root: Value) -> NonFinite | None:
     order = topological_order(checks.value("root", root))
     backward: list[NonFinite] = []
 
-    def watch(node: Value, i: int, upstream: float, local: float, total: float) -> None:
+    def watch(node: Value, i: int, local: float, grads: dict[Value, float]) -> None:
+        upstream, total = grads[node], grads[node.inputs[i]]
         if not backward and not math.isfinite(total):
             what = f"passed back {upstream:g} × {local:g} = {upstream * local:g}"
             if math.isfinite(upstream * local):

@@ -87,7 +87,8 @@ def walk(graph: Graph) -> list[Step]:
             found.append(ForwardStep(node, node.seen[0], terms[node].text, work))
     rules = functools.cache(Rule)
 
-    def watch(node: Value, i: int, upstream: float, local: float, total: float) -> None:
+    def watch(node: Value, i: int, local: float, grads: dict[Value, float]) -> None:
+        upstream, total = grads[node], grads[node.inputs[i]]
         x, rule = node.inputs[i], rules(node.op, i)
         text, here = rule.text(node.seen), rule.text(node.seen, operands[node])
         step = BackwardStep(
