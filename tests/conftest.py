@@ -16,16 +16,53 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        assert not os.environ.get("CI"), "CI must have Chromium"
-        pytest.skip("Chromium is not installed")
+def driver():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=path, args=flags)
+        yield playwright
+
+
+def skip_outside_ci(reason):
+    assert not os.environ.get("CI"), reason
+    pytest.skip(reason)
+
+
+def installed(*names):
+    """The path of a browser."""
+    path = next(filter(None, map(shutil.which, names)), None)
+    return path or skip_outside_ci(f"{names[0]} is not installed")
+
+
+@pytest.fixture(scope="session")
+def browser(request):
+    """Chromium."""
+    path = installed("chromium", "chromium-browser")
+    flags = ["--disable-background-networking", "--disable-component-update"]
+    launched = request.getfixturevalue("driver").chromium.launch(executable_path=path, args=flags)
+    yield launched
+    launched.close()
+
+
+@pytest.fixture(scope="session")
+def firefox(request):
+    """The system's own Firefox, which Playwright drives through WebDriver BiDi.
+
+    Playwright 1.65 and later send a command that Firefox ESR 153 does not know.
+    """
+    if not request.config.option.slow:
+        pytest.skip("Firefox needs --slow")
+    path = installed("firefox-esr", "firefox")
+    launched = request.getfixturevalue("driver").firefox.launch(
+        channel="moz-firefox", executable_path=path
+    )
+    yield launched
+    launched.close()
+
+
+@pytest.fixture(scope="session", params=["browser", "firefox"], ids=["chromium", "firefox"])
+def each_browser(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
@@ -43,5 +80,5 @@ def folder(tmp_path, monkeypatch):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also train the long cases eagerly")
+    parser.addoption("--slow", action="store_true", help="also run the long cases, and Firefox")
     parser.addoption("--update-docs", action="store_true", help="rewrite the docs' outputs")

@@ -1,19 +1,24 @@
+"""The list of steps, their sentences and their stills."""
+
 import math
 import re
+import subprocess
+import sys
+from decimal import Decimal
 
 import pytest
-from helpers import XOR, close, neuron
+from helpers import ROOT, XOR, close, neuron
 
-from tinygrad_lite import Op, Value, maximum, record, relu, sin, steps, tanh
-from tinygrad_lite.models import MLP, ring_data
+from tinygrad_lite import Op, Value, maximum, relu, scope, sqrt, steps, tanh, where
+from tinygrad_lite.models import MLP
 
 
-def backward_steps(root):
-    return [step for step in steps(root) if step.phase == "backward"]
+def backward_steps(root, **options):
+    return [step for step in steps(root, **options) if step.phase == "backward"]
 
 
 def test_steps_are_the_engines_own_and_change_no_grad():
-    model = MLP(2, 3, 0)
+    model = MLP(2, 3, 0, activation=relu)
     loss = model.loss(*XOR)
     found, sums = backward_steps(loss), {}
     assert loss.grad == 0 and not any(p.grad for p in model.parameters())
@@ -28,9 +33,40 @@ def test_a_step_prints_as_a_sentence():
     x = Value(3, "x")
     assert [str(step) for step in steps(x * x)][::2] == [
         "Forward to x * x: 3 * 3 = 9.",
-        "Backward from x * x to x: for out = a * b the rule is a, here x, so "
-        "upstream 1 × local 3 = 3, and the gradient is now 6.",
+        "Backward from x * x to x (operand 2): ∂(x * x)/∂x = x = 3, and "
+        "upstream 1 × local 3 = 3, so ∂result/∂x is now 3 + 3 = 6.",
     ]
+
+
+def test_a_sentence_uses_the_users_names_and_not_the_rules():
+    w2, x2, b = Value(1), Value(4), Value(-3)
+    out = w2 * x2 + b
+    (step,) = [step for step in backward_steps(out, names=locals()) if step.input is w2]
+    assert "∂(w2 * x2)/∂w2 = x2 = 4" in str(step) and "∂out/∂w2 is now 0 + 4 = 4" in str(step)
+    assert not re.search(r"\b[ab]\b", str(step))
+
+
+def test_each_addition_to_a_weight_names_its_row():
+    model = MLP(2, 3, 0)
+    found = backward_steps(model.loss(*XOR))
+    places = [step.place for step in found if step.input is model.parameters()[0]]
+    assert places == [f"row {n} / hidden layer / neuron 0" for n in (3, 2, 1, 0)]
+    assert all(step.place in str(step) for step in found)
+
+
+def test_values_of_one_name_are_told_apart_by_their_scopes():
+    gradients = {step.gradient for step in backward_steps(MLP(2, 3, 0).loss(*XOR))}
+    assert "∂loss/∂(loss of row 2)" in gradients and "∂loss/∂loss" not in gradients
+
+
+def test_a_long_formula_is_named_after_its_scope_and_like_scopes_are_numbered():
+    x = [Value(1.0, "first_input"), Value(2.0, "second_input")]
+    for _ in range(2):
+        with scope("mix"):
+            x = [tanh(x[0] * x[1] + x[0]), tanh(x[0] * x[1] - x[1])]
+    found = backward_steps(x[0] / x[1])
+    assert [step.input_name for step in found[:2]] == ["mix[0]", "mix[1]"]
+    assert {step.place for step in found} == {"", "mix #1", "mix #2"}
 
 
 @pytest.mark.parametrize(
@@ -48,6 +84,59 @@ def test_a_rules_text_comes_from_the_rule(f, rule):
     assert [step.rule for step in backward_steps(f(Value(2)))] == [rule]
 
 
+@pytest.mark.parametrize(
+    ("f", "reason"),
+    [
+        (relu, "relu is flat where its input is not positive, and here it is -4"),
+        (lambda x: maximum(x, 2), "maximum chose its other input, 2"),
+        (lambda x: where(x > 0, x, 7), "the condition is false and where took the other branch, 7"),
+        (lambda x: where(x, 1, 7), "a condition only chooses a branch"),
+        (
+            Op("stop", abs, lambda out, x: 1, used=lambda out, x: [False]),
+            "the result of stop did not come from this input",
+        ),
+    ],
+)
+def test_an_edge_that_passes_nothing_says_why(f, reason):
+    (step,) = backward_steps(f(Value(-4, "x")))
+    assert (step.reason, step.local, step.contribution, step.total) == (reason, 0, 0, 0)
+    assert str(step).endswith(f"nothing passes, because {reason}, so ∂result/∂x stays 0.")
+
+
+def test_nothing_passes_behind_an_untaken_branch_even_from_an_infinite_gradient():
+    x = Value(-4, "x")
+    found = backward_steps(where(x > 0, sqrt(x), x * 2))
+    assert (found[-1].reason, found[-1].total) == ("no gradient reached sqrt(x)", 2)
+    step = backward_steps(sqrt(relu(x)))[-1]
+    assert (step.upstream, step.contribution) == (math.inf, 0)
+
+
+def test_the_digits_of_every_sentence_add_up():
+    assert str(steps(neuron())[3]).endswith("-6 + 6.8814 = 0.8814.")
+    arithmetic = re.compile(
+        r"(?:: |now |upstream )(-?\d\S*) ([-+*×]) (?:local )?(\S+) = (\S+)[.,](?: |$)"
+    )
+    found = [m for step in steps(MLP(2, 3, 0).loss(*XOR)) for m in arithmetic.findall(str(step))]
+    assert len(found) > 400
+    for a, sign, b, result in found:
+        a, b, result = Decimal(a), Decimal(b), Decimal(result)
+        exact = {"+": a + b, "-": a - b}.get(sign, a * b)
+        assert abs(exact - result) <= Decimal("0.5").scaleb(result.as_tuple().exponent)
+
+
+def test_a_users_operation_is_not_run_again():
+    calls = []
+    noted = Op("noted", lambda x: calls.append(x) or x, lambda out, x: 1.0)
+    assert str(steps(noted(Value(1 / 3)))[0]).endswith("noted(0.3333) = 0.3333.")
+    assert calls == [1 / 3]
+
+
+def test_sentences_need_no_graphviz():
+    script = "from tinygrad_lite import *; print(steps(Value(3, 'x') + 1).picture(0))"
+    done = subprocess.run([sys.executable, "-S", "-c", script], cwd=ROOT, capture_output=True)
+    assert done.stdout.strip() == b"Forward to x + 1: 3 + 1 = 4."
+
+
 def test_a_still_shows_the_numbers_that_the_passes_saw():
     x = Value(3)
     y = x * x
@@ -55,144 +144,22 @@ def test_a_still_shows_the_numbers_that_the_passes_saw():
     assert ">3<" in steps(y).picture(0).svg
 
 
-def test_an_unused_edge_has_no_step():
-    assert backward_steps(relu(Value(-1) * 2)) == []
-
-
 def test_stills_share_one_layout_and_fill_in():
     stepper = steps(neuron())
     stills = [stepper.picture(i).svg for i in range(len(stepper))]
-    assert (
-        len(
-            {
-                tuple(re.findall(r'viewBox="[^"]*"|stroke="none" points="[^"]*"', svg))
-                for svg in stills
-            }
-        )
-        == 1
-    )
-    assert (
-        ">0.707<" not in stills[0]
-        and ">grad −1.5<" not in stills[6]
-        and ">grad −1.5<" in stills[-1]
-    )
+    shapes = re.compile(r'viewBox="[^"]*"|stroke="none" points="[^"]*"')
+    assert len({tuple(shapes.findall(svg)) for svg in stills}) == 1
+    assert ">0.707<" not in stills[0] and ">0.707<" in stills[4] and ">grad" not in stills[4]
+    assert ">grad −1.5<" not in stills[6] and ">grad −1.5<" in stills[-1]
 
 
-def test_a_page_for_too_large_a_graph_is_refused():
-    with pytest.raises(ValueError, match="limit for a page"):
-        steps(sum(map(Value, range(13_000))))._repr_html_()
+def test_gradients_start_from_zero_whatever_the_values_hold():
+    x = Value(3.0)
+    (x * 5).backward()
+    assert backward_steps(x.log())[-1].total == close(1 / 3)
 
 
-@pytest.fixture
-def visit(browser, folder):
-    """Opens a stepper. It must make no request of its own, and print nothing."""
-    page, noise = browser.new_page(), []
-    page.on("console", noise.append)
-    page.on("pageerror", noise.append)
-    page.on("request", lambda request: request.url.endswith("page.html") or noise.append(request))
-
-    def visit(stepper):
-        stepper.save("page.html")
-        page.goto((folder / "page.html").as_uri())
-        return page
-
-    yield visit
-    page.close()
-    assert noise == []
-
-
-def number(page, selector):
-    return float(page.text_content(selector).replace("−", "-").removeprefix("grad "))
-
-
-def test_the_page_shows_each_steps_numbers_on_a_fixed_layout(visit):
-    root = neuron()
-    stepper = steps(root)
-    page = visit(stepper)
-    place = page.locator("#box0 text").first.bounding_box()
-    for step in stepper:
-        page.keyboard.press("ArrowRight")
-        if step.phase == "forward":
-            assert number(page, "#result") == close(step.data, 1e-3)
-            continue
-        for name in ("upstream", "local", "contribution", "total"):
-            assert number(page, f"#{name}") == close(getattr(step, name), 1e-3)
-        assert page.locator(".edge.lit").count() == 1 and step.rule in page.text_content("#rule")
-    assert page.locator("#box0 text").first.bounding_box() == place
-    root.backward()
-    for leaf in {step.input for step in stepper[5:] if step.input.label}:
-        box = f'.node:has(text:text-is("{leaf.label}"))'
-        assert number(page, f"{box} text >> nth=2") == close(leaf.grad, 1e-2)
-
-
-def test_buttons_slider_play_zoom_pan_and_theme(visit):
-    page = visit(steps(neuron()))
-    for button, expected in [("last", 14), ("previous", 13), ("first", 0), ("next", 1)]:
-        page.click(f"#{button}")
-        assert page.text_content("#counter") == f"{expected} / 14"
-    page.fill("#slider", "13")
-    page.click("#play")
-    page.wait_for_selector("#counter:text-is('14 / 14')")
-    boxes = [page.get_attribute("#canvas svg", "viewBox")]
-    page.click("#zoom-in")
-    boxes.append(page.get_attribute("#canvas svg", "viewBox"))
-    page.drag_and_drop("#canvas", "#explanation")
-    boxes.append(page.get_attribute("#canvas svg", "viewBox"))
-    page.click("#fit")
-    assert len(set(boxes)) == 3 and page.get_attribute("#canvas svg", "viewBox") == boxes[0]
-    page.click("#theme")
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(23, 24, 28)"
-    page.set_viewport_size({"width": 360, "height": 640})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
-def test_the_current_line_is_lit_and_labels_stay_text(visit):
-    with record():
-        x = Value(2, "</script><img src=x>")
-        y = x * 3  # <b>$data
-        z = tanh(y)
-    page = visit(steps(z))
-    page.keyboard.press("ArrowRight")
-    assert page.text_content("#source .lit").strip() == "y = x * 3  # <b>$data"
-    assert page.text_content("#box0 text") == "</script><img src=x>"
-
-
-def test_a_hundred_rows_open_level_by_level(visit, folder):
-    X, Y = ring_data(100, 0)
-    model = MLP(4, 6, 0)
-    loss = model.loss([x + x for x in X], Y)
-    page = visit(steps(loss))
-    assert (folder / "page.html").stat().st_size < 5e6
-    page.click(".opens:has-text('rows 1 to 99')")
-    assert page.locator("#members button").count() == 99
-    page.click("#members button:text-is('row 57')")
-    page.click(".opens:has-text('neuron 2')")
-    assert page.text_content("#trail") == "whole graph / row 57 / hidden layer / neuron 2"
-    page.keyboard.press("End")
-    loss.backward()
-    expected = model.layers[0].neurons[2].bias.grad
-    assert number(page, ".node:has-text('b[2]') text >> nth=2") == close(expected, 1e-2)
-    page.click("#up")
-    page.keyboard.press("Escape")
-    assert page.text_content("#trail") == "whole graph"
-
-
-def test_every_step_of_a_graph_with_no_scopes_can_be_reached(visit):
-    y = Value(1)
-    for _ in range(300):
-        y = sin(y)
-    page = visit(steps(y))
-    page.fill("#slider", "450")
-    page.click("#inside")
-    assert page.locator(".edge.lit").count() == 1 and "part 13" in page.text_content("#trail")
-
-
-def test_two_steppers_in_a_notebook_do_not_interfere(browser):
-    page = browser.new_page()
-    page.set_content(steps(neuron())._repr_html_() * 2)
-    first, second = (page.frame_locator(f"iframe >> nth={i}") for i in range(2))
-    first.locator("#next").click()
-    assert [frame.locator("#counter").text_content() for frame in (first, second)] == [
-        "1 / 14",
-        "0 / 14",
-    ]
+def test_a_page_for_too_large_a_graph_is_refused(monkeypatch):
+    monkeypatch.setattr("tinygrad_lite.viz.stepper.steps.MOST_VALUES", 9)
+    with pytest.raises(ValueError, match="10 Values, and the limit for a page is 9"):
+        steps(neuron()).save("never.html")

@@ -1,4 +1,4 @@
-"""A rule as text. It is read off the rule itself, by running it on tracers."""
+"""A rule as text, and why an edge passes nothing."""
 
 from __future__ import annotations
 
@@ -8,20 +8,18 @@ from ... import ops
 from ...transforms import notation
 from ...transforms.notation import Term
 from ...transforms.tape import Tape
-from ...value import as_value
+from ...value import Value, as_value
 from .. import look
 
 
 class Rule:
-    """One partial derivative of an operation."""
+    """One partial derivative of an operation. Its text is read off a trace of the rule itself."""
 
     def __init__(self, op: ops.Op, i: int) -> None:
         partial, count = op.partials[i], len(op.partials) + 1
         code = getattr(partial, "__code__", None)
         own = code.co_varnames[:count] if code and code.co_argcount >= count else ()
         self.names = list(own or ["out", *[f"x{k}" for k in range(1, count)]])
-        forward = notation.spell(op, [*map(Term, self.names[1:])])
-        self.formula = look.printable(f"{self.names[0]} = {forward.text}")
         tape = Tape(count)
         try:
             result = partial(*tape.slots)
@@ -30,15 +28,15 @@ class Rule:
             self.result = None
         self.code = tape.code
 
-    def text(self, seen: tuple[float, ...], inputs: list[Term] | None = None) -> str:
-        """The rule as it ran on these numbers: of each `where`, just the branch that was taken.
-
-        It speaks of `inputs` if they are given, and else of its own names for them.
-        """
+    def texts(self, seen: tuple[float, ...], terms: list[Term]) -> tuple[str, str]:
+        """The rule in its own names, and in `terms`, which name the result and the inputs."""
         if self.result is None:
-            return f"its own function of {', '.join(self.names)}"
-        out, *own = map(Term, self.names)
-        slots = list(zip(seen, [out, *(inputs or own)], strict=True))
+            return f"its own function of {', '.join(self.names)}", ""
+        return self._spell(seen, [*map(Term, self.names)]), self._spell(seen, terms)
+
+    def _spell(self, seen: tuple[float, ...], names: list[Term]) -> str:
+        """The rule as it ran on these numbers: of each `where`, just the branch that was taken."""
+        slots = list(zip(seen, names, strict=True))
 
         def read(x: Any) -> tuple[float, Term]:
             if isinstance(x, int):
@@ -50,3 +48,21 @@ class Rule:
             term = terms[1 if numbers[0] else 2] if op is ops.where else notation.spell(op, terms)
             slots.append((op.forward(*numbers), term))
         return look.printable(read(self.result)[1].text)
+
+
+def why_unused(node: Value, i: int, inputs: list[Term]) -> str:
+    """Why the operation of `node` passes no gradient to its input number `i`."""
+    assert node.op
+    numbers = node.seen[1:]
+    if node.op is ops.relu:
+        return (
+            f"relu is flat where its input is not positive, and here it is {look.typed(numbers[0])}"
+        )
+    if node.op in (ops.maximum, ops.minimum):
+        return f"{node.op.name} chose its other input, {inputs[1 - i].text}"
+    if node.op is ops.where and i == 0:
+        return "a condition only chooses a branch"
+    if node.op is ops.where:
+        truth = "true" if numbers[0] else "false"
+        return f"the condition is {truth} and where took the other branch, {inputs[3 - i].text}"
+    return f"the result of {look.printable(node.op.name)} did not come from this input"

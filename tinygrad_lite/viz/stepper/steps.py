@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 import functools
-import html
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...support import files
+from ...support import checks, files
 from ...value import Value
-from .. import fold, look
+from .. import fold, look, render
 from ..graph import Graph
 from ..picture import Picture
-from .page import Page
-from .walk import Step, walk
+from . import page
+from .history import History
+from .names import Names
+from .records import Records
+from .step import Step
+from .still import still
+from .views import Views
+from .walk import walk
+
+MOST_VALUES = 75_000
 
 
 class Steps(Sequence[Step]):
     """The steps of both passes, in the engine's order. It shows itself in Jupyter."""
 
-    def __init__(self, graph: Graph, depth: int | None, open: str | None) -> None:
-        self._graph = graph
-        graph.split_crowded_groups()
-        self._asked = fold.request(graph, depth, open)
-        self._steps = walk(graph)
+    def __init__(self, graph: Graph, asked: fold.Request, quiz: bool) -> None:
+        self._graph, self._asked, self._quiz = graph, asked, quiz
+        self._names = Names(graph)
+        self._steps = walk(graph, self._names)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -32,13 +38,24 @@ class Steps(Sequence[Step]):
         return self._steps[i]
 
     @functools.cached_property
-    def _page(self) -> Page:
-        return Page(self._graph, self._steps, self._asked)
+    def _history(self) -> History:
+        return History(self._graph, self._steps)
 
-    @property
+    @functools.cached_property
+    def _views(self) -> Views:
+        if len(self._graph.values) > MOST_VALUES:
+            raise ValueError(
+                f"this graph has {len(self._graph.values):,} Values, and the limit for a page is "
+                f"{MOST_VALUES:,}: step through a part of it, such as the loss of a few rows"
+            )
+        self._graph.split_crowded_groups()
+        self._graph.grads = self._history.final_gradients()  # So that tables show a NaN first.
+        return Views(self._graph, self._history, self._asked)
+
+    @functools.cached_property
     def html(self) -> str:
         """The whole page, which needs no other file and no network."""
-        return str(self._page.html)
+        return page.page(Records(self._views, self._history, self._names, self._quiz))
 
     def save(self, path: files.PathLike) -> None:
         """Write the page to a file whose name ends in .html."""
@@ -47,13 +64,13 @@ class Steps(Sequence[Step]):
 
     def picture(self, i: int) -> Picture:
         """A still of step `i`, for a slide. All the stills have the same layout."""
-        position = range(len(self))[i]
-        return Picture(lambda: self._page.still(position), lambda: str(self[position]))
+        k = range(len(self))[i]
+        return Picture(lambda: still(self._views, self._history, k + 1), lambda: str(self[k]))
 
     def _repr_html_(self) -> str:
-        """In a frame, so that two steppers in a notebook cannot interfere."""
-        frame = 'sandbox="allow-scripts" style="width: 100%; height: 560px; border: 1px solid gray"'
-        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+        done = len(self._history.made) if self._quiz else len(self)  # A quiz keeps its answers.
+        picture = still(self._views, self._history, done)
+        return page.notebook_cell(self.html, render.svg(picture.source))
 
     def __repr__(self) -> str:
         return f"<{look.counted(len(self), 'step')}>"
@@ -65,14 +82,17 @@ def steps(
     names: Mapping[str, Any] | None = None,
     depth: int | None = None,
     open: str | None = None,
+    quiz: bool = False,
 ) -> Steps:
     """Return the steps that compute `root` and its gradients. No `.grad` changes.
 
-    The other arguments are those of `draw`.
+    With `quiz=True`, the page asks for each local derivative and each new gradient before it shows
+    them. The other arguments are those of `draw`.
 
-    >>> x = Value(3.0, label="x")
+    >>> x = Value(2.0, label="x")
     >>> print(steps(x.log())[-1])
-    Backward from log(x) to x: for out = log(x) the rule is 1 / x, so upstream 1 × local
-    0.3333 = 0.3333, and the gradient is now 0.3333.
+    Backward from log(x) to x: ∂log(x)/∂x = 1 / x = 0.5, and upstream 1 × local 0.5 = 0.5,
+    so ∂result/∂x is now 0 + 0.5 = 0.5.
     """
-    return Steps(Graph(root, names), depth, open)
+    graph = Graph(checks.value("root", root), names)
+    return Steps(graph, fold.request(graph, depth, open), quiz)
