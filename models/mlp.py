@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tinygrad_lite import Value, scope, sgd, sigmoid, softplus, tanh
+from tinygrad_lite import Scalar, Value, scope, sigmoid, softplus, tanh
 from tinygrad_lite.support import checks
 from tinygrad_lite.support.files import PathLike
-from tinygrad_lite.training.descent import row_mapper
-from tinygrad_lite.training.rows import Rows
-from tinygrad_lite.value import Scalar
+from tinygrad_lite.training import Descent, Loss, RowFunction, Rows, Settings
 
 from .tables import dataset
 
@@ -22,36 +19,44 @@ if TYPE_CHECKING:
 MAX_PARAMETERS = 1_000_000
 
 Activation = Callable[[Value], Value]
-Seed = int | random.Random
-# `sgd` runs the same network on other Values: each neuron takes its own from this iterator.
-StandIns = Iterator[Value] | None
+Seed = int | random.Random | None  # With None, the weights come from the module `random`.
 
 
-def _generator(seed: Seed) -> random.Random:
-    return seed if isinstance(seed, random.Random) else random.Random(checks.integer("seed", seed))
+def _generator(seed: Seed) -> Any:
+    if seed is None or isinstance(seed, random.Random):
+        return seed or random
+    return random.Random(checks.integer("seed", seed))
 
 
-class Neuron:
+class Module:
+    """Anything with parameters."""
+
+    def parameters(self) -> list[Value]:
+        raise NotImplementedError
+
+    def zero_grad(self) -> None:
+        for p in self.parameters():
+            p.grad = 0.0
+
+
+class Neuron(Module):
     """`activation(bias + weights · x)`. Weights start uniform in (-1, 1), and the bias at 0."""
 
-    def __init__(self, inputs: int, seed: Seed = 0, activation: Activation | None = tanh) -> None:
+    def __init__(
+        self, inputs: int, seed: Seed = None, activation: Activation | None = tanh
+    ) -> None:
         rng, inputs = _generator(seed), checks.integer("inputs", inputs, least=1)
-        if not (activation is None or callable(activation)):
-            raise TypeError(
-                f"activation must be a function such as tanh, but is {activation!r:.40}"
-            )
+        if activation is not None:
+            checks.function("activation", activation)
         self.weights = [Value(rng.uniform(-1, 1), f"w[{i}]") for i in range(inputs)]
         self.bias = Value(0.0, "b")
         self.activation = activation
         self.output_label = ""
 
-    def __call__(self, x: Sequence[Scalar], params: StandIns = None) -> Value:
+    def __call__(self, x: Sequence[Scalar]) -> Value:
         if len(x) != len(self.weights):
             raise ValueError(f"expected {len(self.weights)} inputs, but got {len(x)}")
-        if params is not None and iter(params) is not params:
-            raise TypeError("params must be an iterator, for the neurons to share: iter(params)")
-        *weights, bias = islice(params, len(x) + 1) if params else self.parameters()
-        total = sum([w * xi for w, xi in zip(weights, x, strict=True)], bias)
+        total = sum([w * xi for w, xi in zip(self.weights, x, strict=True)], self.bias)
         out = checks.one_value("activation", self.activation(total)) if self.activation else total
         out.label = self.output_label
         return out
@@ -66,31 +71,39 @@ class Neuron:
         self.bias.label, self.output_label = bias, output
 
 
-class Layer:
-    """Neurons side by side, all with the same inputs."""
+class Layer(Module):
+    """Neurons side by side, all with the same inputs. Pictures show it under its `name`."""
 
     def __init__(
-        self, inputs: int, outputs: int, seed: Seed = 0, activation: Activation | None = tanh
+        self,
+        inputs: int,
+        outputs: int,
+        seed: Seed = None,
+        activation: Activation | None = tanh,
+        *,
+        name: str = "layer",
     ) -> None:
-        rng = _generator(seed)
-        self.neurons = []
-        for j in range(checks.integer("outputs", outputs, least=1)):
-            with scope(f"j = {j}"):
-                self.neurons.append(Neuron(inputs, rng, activation))
-            self.neurons[j].name(f"W[{j}]", f"b[{j}]", f"h[{j}]")
+        shared = None if seed is None else _generator(seed)
+        self.name, self.neurons = name, list[Neuron]()
+        with scope(name.replace("layer", "weights")):
+            for j in range(checks.integer("outputs", outputs, least=1)):
+                with scope(f"j = {j}"):
+                    self.neurons.append(Neuron(inputs, shared, activation))
+                self.neurons[j].name(f"W[{j}]", f"b[{j}]", f"h[{j}]")
 
-    def __call__(self, x: Sequence[Scalar], params: StandIns = None) -> list[Value]:
+    def __call__(self, x: Sequence[Scalar]) -> list[Value]:
         outputs = []
-        for j, neuron in enumerate(self.neurons):
-            with scope(f"neuron {j}"):
-                outputs.append(neuron(x, params))
+        with scope(self.name):
+            for j, neuron in enumerate(self.neurons):
+                with scope(f"neuron {j}"):
+                    outputs.append(neuron(x))
         return outputs
 
     def parameters(self) -> list[Value]:
         return [p for neuron in self.neurons for p in neuron.parameters()]
 
 
-class MLP:
+class MLP(Module):
     """A classifier: hidden layers, then one neuron whose score goes through a sigmoid.
 
     >>> model = MLP(inputs=2, hidden=3, seed=0)
@@ -106,69 +119,69 @@ class MLP:
         self.schema: Schema | None = None  # How a CSV file becomes X and Y, if it came from one.
         rng, width = random.Random(self.seed), self.inputs
         self.layers = []
-        for i, size in enumerate(self.hidden):
-            with scope(self._title("hidden weights", i)):
-                self.layers.append(Layer(width, size, rng, activation))
+        for i, size in enumerate(self.hidden, 1):
+            name = "hidden layer" if len(self.hidden) == 1 else f"hidden layer {i}"
+            self.layers.append(Layer(width, size, rng, activation, name=name))
             width = size
         with scope("output weights"):
             self.output = Neuron(width, rng, activation=None)
         self.output.name("v", "c", "z")
 
-    def _title(self, name: str, layer: int) -> str:
-        return name if len(self.hidden) == 1 else f"{name} {layer + 1}"
-
-    def features(self, x: Sequence[Scalar], params: StandIns = None) -> list[Value]:
+    def features(self, x: Sequence[Scalar]) -> list[Value]:
         """The activations of the last hidden layer."""
         h: Any = x
-        for i, layer in enumerate(self.layers):
-            with scope(self._title("hidden layer", i)):
-                h = layer(h, params)
+        for layer in self.layers:
+            h = layer(h)
         return list(h)
 
-    def score(self, x: Sequence[Scalar], params: StandIns = None) -> Value:
+    def score(self, x: Sequence[Scalar]) -> Value:
         """The output before the sigmoid."""
-        h = self.features(x, params)
+        h = self.features(x)
         with scope("output"):
-            return self.output(h, params)
+            return self.output(h)
 
-    def __call__(self, x: Sequence[Scalar], params: StandIns = None) -> Value:
+    def __call__(self, x: Sequence[Scalar]) -> Value:
         """The probability that the row `x` has the label 1."""
-        return sigmoid(self.score(checks.scalars("x", x), params))  # type: ignore[no-any-return]
+        return sigmoid(self.score(checks.scalars("x", x)))
 
-    def row_loss(self, params: list[Value], row: Sequence[Value]) -> Value:
-        """The log loss of one row, with its label last. This is the function that `sgd` gets."""
+    def row_loss(self, row: Sequence[Scalar]) -> Value:
+        """The log loss of one row, with its label last."""
         *x, y = row
-        z = self.score(x, iter(params))
+        z = self.score(x)
         with scope("log loss"):
-            loss: Value = softplus(z) - y * z  # From the score: log(sigmoid(z)) would round.
+            loss = softplus(z) - y * z  # From the score: log(sigmoid(z)) would round.
         loss.label = "loss"
         return loss
 
-    def predictor(self, X: Rows, engine: str | None) -> Callable[[list[float]], list[float]]:
-        """Compile a function from the parameters' numbers to the probability for each row."""
-        count = len(self.parameters())
-        columns = row_mapper(lambda params, x: [self(x, iter(params))], count, X, engine)
-        return lambda numbers: columns(numbers)[0]
-
     def loss(self, X: Any, Y: Any) -> Value:
         """The graph of the average log loss."""
-        params, losses = self.parameters(), []
+        losses = []
         for n, (*x, y) in enumerate(dataset.labelled(X, Y, self.inputs)):
             with scope(f"row {n}"):
                 with scope("inputs"):
                     row = [Value(xi, f"x[{i}]") for i, xi in enumerate(x)]
-                losses.append(self.row_loss(params, [*row, Value(y, "y")]))
+                losses.append(self.row_loss([*row, Value(y, "y")]))
         mean = sum(losses[1:], losses[0]) / len(losses)
         mean.label = "loss"
         return mean
+
+    def traced_loss(self, engine: str | None) -> Loss:
+        """`row_loss`, for any numbers in the place of the parameters."""
+        return Loss(type(self).row_loss, self, self.inputs + 1, engine)
+
+    def predictor(self, X: Rows, engine: str | None) -> Callable[[list[float]], list[float]]:
+        """Compile a function from the parameters' numbers to the probability for each row."""
+        outputs = RowFunction(type(self).__call__, self, self.inputs, engine)
+        return lambda numbers: outputs.columns(numbers, X)[0]
 
     def predict(self, X: Any, engine: str | None = None) -> list[float]:
         """The probability for each row, from compiled code and with no graph."""
         return self.predictor(dataset.features(X, self.inputs), engine)(self.numbers())
 
     def parameters(self) -> list[Value]:
-        """The leaves: each neuron's weights and then its bias, layer by layer."""
-        return [p for layer in self.layers for p in layer.parameters()] + self.output.parameters()
+        """The leaves, each once: each neuron's weights and then its bias, layer by layer."""
+        found = [p for part in [*self.layers, self.output] for p in part.parameters()]
+        return list({id(p): p for p in found}.values())
 
     def numbers(self) -> list[float]:
         """The data of the parameters."""
@@ -178,10 +191,6 @@ class MLP:
         """Set the data of the parameters."""
         for p, x in list(zip(self.parameters(), numbers, strict=True)):
             p.data = x
-
-    def zero_grad(self) -> None:
-        for p in self.parameters():
-            p.grad = 0.0
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON that restores every bit."""
@@ -226,7 +235,7 @@ class Run(NamedTuple):
     rows: Rows  # X, with Y as the last column.
     start: list[float]
     params: list[float]
-    settings: dict[str, Any]  # The keyword arguments of `sgd`.
+    settings: Settings
 
     @property
     def accuracy(self) -> float:
@@ -252,10 +261,8 @@ def train(
     loop of forward, `backward()` and update that is in tinygrad_lite/training/plain.py.
     """
     rows, start = dataset.labelled(X, Y, model.inputs), model.numbers()
-    settings: dict[str, Any] = {
-        "lr": lr, "epochs": epochs, "batch_size": batch_size, "seed": model.seed, "engine": engine,
-    }  # fmt: skip
-    fit = sgd(model.row_loss, start, rows, **settings)
+    settings = Settings(lr, epochs, batch_size, model.seed, engine=engine).checked()
+    fit = Descent(model.traced_loss(engine), rows, settings).fit(start)
     outputs = model.predictor(dataset.split(rows)[0], engine)(fit.params)
     model.assign(fit.params)
     return Run(fit.loss, outputs, fit.history, model, rows, start, fit.params, settings)

@@ -58,6 +58,9 @@ REFERENCE = {
     "maximum": max,
     "minimum": min,
     "where": lambda condition, a, b: a if condition else b,
+    **{name: getattr(mp, name) for name in ("tan", "asin", "acos", "atan", "atan2", "hypot")},
+    **{name: getattr(mp, name) for name in ("sinh", "cosh", "expm1", "log1p", "log10", "erf")},
+    "log2": lambda x: mp.log(x, 2),
     "detach": None,  # A constant: see `evaluate`.
 }
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 3.0, -2.5, 1e-200, 800.0, math.inf, -math.inf, math.nan]

@@ -111,7 +111,9 @@ try:
 except ValueError as error:
     print(error)
 """
-    assert python("-S", "-c", script).startswith('0.003277178 6.0\nengine="native" needs llvmlite')
+    assert python("-S", "-c", script).startswith(
+        '0.003277178 6.0\nengine="native" is not available'
+    )
 
 
 def test_the_first_compilation_of_a_process_finds_the_c_library():

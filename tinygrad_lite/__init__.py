@@ -5,7 +5,29 @@ from typing import TYPE_CHECKING
 from . import pickling as pickling
 from .compiler.jit import jit
 from .context import record, scope
-from .debug.gradients import find_nonfinite, gradcheck
+from .debug.gradients import gradcheck
+from .debug.nonfinite import find_nonfinite
+from .functions import (
+    acos,
+    asin,
+    atan,
+    atan2,
+    clip,
+    cosh,
+    cross_entropy,
+    erf,
+    expm1,
+    hypot,
+    log1p,
+    log2,
+    log10,
+    logsumexp,
+    pick,
+    sinh,
+    softmax,
+    tan,
+    where,
+)  # fmt: skip
 from .ops import (
     Op,
     cos,
@@ -20,12 +42,13 @@ from .ops import (
     softplus,
     sqrt,
     tanh,
-    where,
-)
+)  # fmt: skip
 from .ops import absolute as abs  # noqa: F401 (not in __all__, so that `import *` keeps Python's)
 from .training.descent import sgd
+from .training.optimizers import Optimizer, adam, momentum
 from .transforms.derivatives import grad, hessian, jacobian, jvp, value_and_grad
-from .value import Value
+from .transforms.tape import TraceError
+from .value import Scalar, Value
 
 if TYPE_CHECKING:
     from .debug.examiner import check_engine
@@ -33,10 +56,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Op", "Value", "check_engine", "cos", "detach", "draw", "exp", "find_nonfinite", "grad",
-    "gradcheck", "hessian", "jacobian", "jit", "jvp", "log", "maximum", "minimum", "record", "relu",
-    "scope", "sgd", "sigmoid", "sin", "softplus", "sqrt", "steps", "tanh", "value_and_grad",
-    "where",
+    "Op", "Optimizer", "Scalar", "TraceError", "Value", "acos", "adam", "asin", "atan", "atan2",
+    "check_engine", "clip", "cos", "cosh", "cross_entropy", "detach", "draw", "erf", "exp", "expm1",
+    "find_nonfinite", "grad", "gradcheck", "hessian", "hypot", "jacobian", "jit", "jvp", "log",
+    "log1p", "log2", "log10", "logsumexp", "maximum", "minimum", "momentum", "pick", "record",
+    "relu", "scope", "sgd", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "steps", "tan",
+    "tanh", "value_and_grad", "where",
 ]  # fmt: skip
 
 

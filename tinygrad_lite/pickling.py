@@ -1,50 +1,72 @@
-"""Pickling and copying of Values, as a flat list: the default way recurses, and graphs are deep."""
+"""Pickling and copying of Values. The default way recurses, and graphs are deep."""
 
 from __future__ import annotations
 
+import threading
+import weakref
 from typing import Any
 
-from .value import Value, topological_order
+from .ops import TABLE, Op
+from .value import Value
 
-_FIELDS = ("_data", "grad", "label", "op", "seen", "scope", "line")
-
-# Always empty here. Pickle stores an object once, so all the graphs of one pickle are rebuilt with
-# the same copy of it, and find there the nodes that they share.
-_REBUILT: dict[int, Value] = {}
+FIELDS = ("_data", "grad", "label", "op", "inputs", "seen", "scope", "line")
 
 
-def reduce(root: Value) -> tuple[Any, ...]:
-    """Value's `__reduce__`. Leaves are stored as themselves, and other nodes as records."""
-    if root.op is None:
-        return _node, (type(root), _fields(root)), getattr(root, "__dict__", None)
-    order = topological_order(root)
-    leaves = {node.serial: node for node in order if node.op is None}
-    records = [(n.serial, _fields(n), [x.serial for x in n.inputs]) for n in order if n.op]
-    return _graph, (_REBUILT, leaves, records)
+class _Stored:
+    """The serial numbers of the nodes in one pickle, whose memo keeps this object alive."""
+
+    def __init__(self) -> None:
+        self.serials: set[int] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, ()
 
 
-def _fields(node: Value) -> list[Any]:
-    return [getattr(node, name) for name in _FIELDS]
+_latest = threading.local()
 
 
-def _node(kind: type[Value], fields: list[Any]) -> Value:
+def _reduce_value(node: Value) -> tuple[Any, ...]:
+    """Store a node after those of its ancestors that are not stored yet, from the oldest on.
+
+    Pickle then finds every input in its memo, and never goes deep.
+    """
+    stored: _Stored | None = getattr(_latest, "stored", lambda: None)()
+    if stored is None or node.serial in stored.serials:  # No pickle asks for a node twice.
+        stored = _Stored()
+        _latest.stored = weakref.ref(stored)
+    stored.serials.add(node.serial)
+    ancestors: dict[int, Value] = {}
+    waiting = [node]
+    while waiting:
+        for x in waiting.pop().inputs:
+            if x.serial not in stored.serials and x.serial not in ancestors:
+                ancestors[x.serial] = x
+                waiting.append(x)
+    first = [stored, *[ancestors[serial] for serial in sorted(ancestors)]]
+    fields = [getattr(node, name) for name in FIELDS]
+    return _rebuild, (type(node), first, fields), getattr(node, "__dict__", None)
+
+
+def _rebuild(kind: type[Value], first: object, fields: list[Any]) -> Value:
     node = kind.__new__(kind)
     Value.__init__(node, 0.0)  # For a serial number of this process.
-    for name, field in zip(_FIELDS, fields, strict=True):
+    for name, field in zip(FIELDS, fields, strict=True):
         setattr(node, name, field)
     return node
 
 
-def _graph(rebuilt: dict[int, Value], leaves: dict[int, Value], records: list[Any]) -> Value:
-    if rebuilt is _REBUILT:  # A shallow copy hands over the original.
-        rebuilt = {}
-    rebuilt.update(leaves)
-    for serial, fields, inputs in records:
-        if serial not in rebuilt:
-            rebuilt[serial] = _node(Value, fields)
-            rebuilt[serial].inputs = tuple(rebuilt[x] for x in inputs)
-    return rebuilt[records[-1][0]]
+def _reduce_op(op: Op) -> tuple[Any, ...]:
+    """The table's own operations go by name. A user's Op("tanh") stays the user's."""
+    for name, known in TABLE.items():
+        if known is op:
+            return _from_table, (name,)
+    return Op, (op.name, op.forward, *op.partials), vars(op)
 
 
-# Attached here, so that value.py is about derivatives alone.
-Value.__reduce__ = reduce  # type: ignore[assignment]
+def _from_table(name: str) -> Op:
+    return TABLE[name]
+
+
+# Attached here, so that the engine's two files are about derivatives alone.
+Value.__reduce__ = _reduce_value  # type: ignore[method-assign, assignment]
+Op.__reduce__ = _reduce_op  # type: ignore[method-assign, assignment]

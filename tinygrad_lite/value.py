@@ -3,42 +3,16 @@
 from __future__ import annotations
 
 import itertools
-import operator
 from collections.abc import Callable
-from numbers import Real
-from typing import Any, NoReturn
 
 from . import context, ops
-from .ops import Op, number
+from .ops import Op
+from .protocols import NUMBERS, NumberLike, number
 
 clock = itertools.count()  # Numbers the Values in the order in which they are made.
 
 
-def _unary(op: Op) -> Callable[[Value], Value]:
-    return lambda self: self.apply_op(op, self)
-
-
-def _binary(op: Op) -> tuple[Callable[[Value, Scalar], Value], Callable[[Value, float], Value]]:
-    """Return the methods for `value * other` and `other * value`, or any other operator."""
-
-    def left(a: Value, b: Any) -> Any:
-        if type(a) is type(b) is Value:  # The commonest case needs no conversions.
-            out = op.forward(a._data, b._data)
-            return Value(out, "", op, (a, b), (out, a._data, b._data))
-        return a.apply_op(op, a, b) if isinstance(b, (Value, float, int, Real)) else NotImplemented
-
-    def right(b: Value, a: Any) -> Any:
-        return b.apply_op(op, a, b) if isinstance(a, (float, int, Real)) else NotImplemented
-
-    return left, right
-
-
-def _comparison(test: Callable[[float, Any], Any]) -> Callable[[Value, Any], Any]:
-    # If `other` is a Value too, Python next asks it to compare itself with our number.
-    return lambda self, other: test(self.data, other)
-
-
-class Value:
+class Value(NumberLike):
     """A number in a computation graph.
 
     >>> x = Value(3.0)
@@ -50,19 +24,104 @@ class Value:
 
     __slots__ = ("_data", "grad", "inputs", "label", "line", "op", "scope", "seen", "serial")
 
-    def __init__(
-        self,
-        data: float,
-        label: str = "",
-        op: Op | None = None,  # A leaf has no operation and no inputs.
-        inputs: tuple[Value, ...] = (),
-        seen: tuple[float, ...] = (),  # The result and the inputs, as the forward pass saw them.
-    ) -> None:
+    def __init__(self, data: float, label: str = "") -> None:
         self._data = data if type(data) is float else number(data)
         self.grad = 0.0
-        self.label, self.op, self.inputs, self.seen = label, op, inputs, seen
+        self.op: Op | None = None  # The operation that made it. A leaf has none,
+        self.inputs: tuple[Value, ...] = ()  # and no inputs.
+        self.seen: tuple[float, ...] = ()  # The result and the inputs, as that operation saw them.
         self.serial = next(clock)
+        self.label = label  # This and the next line are for pictures.
         self.scope, self.line = context.here()
+
+    def __add__(self, other: Scalar) -> Value:
+        return apply(ops.add, self, other)
+
+    def __sub__(self, other: Scalar) -> Value:
+        return apply(ops.sub, self, other)
+
+    def __mul__(self, other: Scalar) -> Value:
+        return apply(ops.mul, self, other)
+
+    def __truediv__(self, other: Scalar) -> Value:
+        return apply(ops.div, self, other)
+
+    def __pow__(self, other: Scalar) -> Value:
+        return apply(ops.power, self, other)
+
+    def __neg__(self) -> Value:
+        return apply(ops.neg, self)
+
+    def tanh(self) -> Value:
+        return apply(ops.tanh, self)
+
+    def relu(self) -> Value:
+        return apply(ops.relu, self)
+
+    def backward(self) -> None:
+        """Find the derivative of this Value with respect to each Value that it was made from."""
+        order = topological_order(self)
+        grads = backpropagate(order)
+        for node in order:
+            grad = grads.get(node, 0.0)
+            if node.op is None:
+                node.grad += grad  # A leaf adds up its passes, so that losses can be summed.
+            else:
+                node.grad = grad
+
+    # Python calls these when the Value is on the right, as in 2 - x.
+
+    def __radd__(self, other: float) -> Value:
+        return apply(ops.add, other, self)
+
+    def __rsub__(self, other: float) -> Value:
+        return apply(ops.sub, other, self)
+
+    def __rmul__(self, other: float) -> Value:
+        return apply(ops.mul, other, self)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return apply(ops.div, other, self)
+
+    def __rpow__(self, other: float) -> Value:
+        return apply(ops.power, other, self)
+
+    def exp(self) -> Value:
+        return apply(ops.exp, self)
+
+    def log(self) -> Value:
+        return apply(ops.log, self)
+
+    def sqrt(self) -> Value:
+        return apply(ops.sqrt, self)
+
+    def sin(self) -> Value:
+        return apply(ops.sin, self)
+
+    def cos(self) -> Value:
+        return apply(ops.cos, self)
+
+    def sigmoid(self) -> Value:
+        return apply(ops.sigmoid, self)
+
+    def softplus(self) -> Value:
+        return apply(ops.softplus, self)
+
+    def abs(self) -> Value:
+        return apply(ops.absolute, self)
+
+    __abs__ = abs
+
+    def __pos__(self) -> Value:
+        return self
+
+    def detach(self) -> Value:
+        """A new leaf with the same number, so that no gradient passes back through it."""
+        return Value(self._data)
+
+    def apply_op(self, op: Op, *args: Scalar) -> Value:
+        """A call such as `maximum(x, 2)` arrives here."""
+        return self.detach() if op is ops.detach else apply(op, *map(as_value, args))
 
     @property
     def data(self) -> float:
@@ -73,106 +132,41 @@ class Value:
     def data(self, data: float) -> None:
         self._data = number(data)
 
-    def apply_op(self, op: Op, *args: Any) -> Value:
-        """The forward pass, for one operation: compute its result and record where it came from."""
-        inputs, numbers = [], []
-        for arg in args:
-            x = arg if isinstance(arg, Value) else Constant(arg)
-            if x._data is None:  # A tracer has no number, and keeps its own kind of record.
-                return x.apply_op(op, *args)
-            inputs.append(x)
-            numbers.append(x._data)
-        out = op.forward(*numbers)
-        return Value(out) if op is ops.detach else Value(out, "", op, (*inputs,), (out, *numbers))
-
-    def backward(self) -> None:
-        """Find the derivative of this Value by each Value that it was made from.
-
-        A leaf adds it to its `.grad`, so that several losses can be summed. Any other Value keeps
-        the last pass only.
-        """
-        order = topological_order(self)
-        grads = backpropagate(order)
-        for node in order:
-            node.grad = grads.get(node, 0.0) + (0.0 if node.op else node.grad)
-
-    __add__, __radd__ = _binary(ops.add)
-    __sub__, __rsub__ = _binary(ops.sub)
-    __mul__, __rmul__ = _binary(ops.mul)
-    __truediv__, __rtruediv__ = _binary(ops.div)
-    __pow__, __rpow__ = _binary(ops.power)
-    __neg__ = _unary(ops.neg)
-    __abs__ = abs = _unary(ops.absolute)
-    exp, log, sqrt = _unary(ops.exp), _unary(ops.log), _unary(ops.sqrt)
-    sin, cos, tanh = _unary(ops.sin), _unary(ops.cos), _unary(ops.tanh)
-    sigmoid, softplus, relu = _unary(ops.sigmoid), _unary(ops.softplus), _unary(ops.relu)
-    detach = _unary(ops.detach)
-
-    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
-    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
-    __hash__ = object.__hash__  # Two Values with equal data are still two nodes.
-
-    def __pos__(self) -> Value:
-        return self
-
-    def __bool__(self) -> bool:
-        return bool(self.data)
-
-    def __float__(self) -> NoReturn:
-        raise TypeError(
-            "turning a Value into a float would drop its gradient: use v.data for the number, or "
-            "tinygrad_lite's exp, log, sin, ... in place of the math module's"
-        )
-
-    def __format__(self, spec: str) -> str:
-        return format(self.data, spec) if spec else repr(self)
-
-    def __repr__(self) -> str:
-        label = f", label={self.label!r}" if self.label else ""
-        return f"Value(data={self.data}, grad={self.grad}{label})"
-
-
-class Constant(Value):
-    """A plain number that took part in an operation. It gets no gradient."""
-
-    __slots__ = ()
+    @property
+    def is_leaf(self) -> bool:
+        return self.op is None
 
 
 Scalar = Value | float
 
 
-def as_value(x: Scalar) -> Value:
-    return x if isinstance(x, Value) else Constant(x)
+def apply(op: Op, *args: Scalar) -> Value:
+    """The forward pass, for one operation: compute its result, and record where it came from."""
+    inputs, numbers = [], []
+    for x in args:
+        if not isinstance(x, Value):
+            if not isinstance(x, NUMBERS):
+                return NotImplemented
+            x = Constant(x)
+        elif x.is_tracer:  # It has no number, and keeps a record of its own.
+            return x.apply_op(op, *args)
+        inputs.append(x)
+        numbers.append(x._data)
+    result = Value(op.forward(*numbers))
+    result.op = op
+    result.inputs = tuple(inputs)
+    result.seen = (result._data, *numbers)
+    return result
 
 
-def topological_order(*roots: Value, since: int = 0) -> list[Value]:
-    """List the roots and all that they were made from, each Value after its inputs.
-
-    The walk does not look behind a Value that was made before the serial number `since`.
-    """
-    found = set(roots)
-    order = list(found)
-    for node in order:  # The list grows as we go. Without recursion, depth is no limit.
-        if node.serial >= since:
-            for x in node.inputs:
-                if x not in found:
-                    found.add(x)
-                    order.append(x)
-    order.sort(key=operator.attrgetter("serial"))  # A Value is always made after its inputs.
-    return order
-
-
-def backpropagate(order: list[Value], watch: ops.Rule | None = None) -> dict[Value, float]:
-    """The backward pass: return the derivative of the last Value by each one that affects it.
-
-    `watch(node, i, local, grads)` is told of each use of the chain rule.
-    """
+def backpropagate(order: list[Value], watch: Watch | None = None) -> dict[Value, float]:
+    """The backward pass: return the gradient of each Value that affects the last one."""
     grads = {order[-1]: 1.0}
     for node in reversed(order):  # All users of a node come first, so its gradient is complete.
-        op, seen, upstream = node.op, node.seen, grads.get(node)
-        if op is None or upstream is None:
+        op, seen = node.op, node.seen
+        if op is None or node not in grads:
             continue
+        upstream = grads[node]
         used = op.used(*seen) if op.used else None
         for i, x in enumerate(node.inputs):
             if type(x) is Constant or (used is not None and not used[i]):
@@ -183,3 +177,34 @@ def backpropagate(order: list[Value], watch: ops.Rule | None = None) -> dict[Val
             if watch:
                 watch(node, i, local, grads)
     return grads
+
+
+def topological_order(*roots: Value, since: int = 0) -> list[Value]:
+    """List the roots and all that they were made from, each Value after its inputs.
+
+    The walk does not look behind a Value that was made before the serial number `since`.
+    """
+    found = {root.serial: root for root in roots}
+    waiting = list(found.values())
+    while waiting:  # Without recursion, depth is no limit.
+        node = waiting.pop()
+        if node.serial >= since:
+            for x in node.inputs:
+                if x.serial not in found:
+                    found[x.serial] = x
+                    waiting.append(x)
+    return [found[serial] for serial in sorted(found)]  # A Value is always made after its inputs.
+
+
+# Told of each use of the chain rule: the node, which input, the local derivative, the gradients.
+Watch = Callable[[Value, int, float, dict[Value, float]], None]
+
+
+class Constant(Value):
+    """A plain number that took part in an operation. It gets no gradient."""
+
+    __slots__ = ()
+
+
+def as_value(x: Scalar) -> Value:
+    return x if isinstance(x, Value) else Constant(x)

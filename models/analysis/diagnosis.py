@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from tinygrad_lite import Value, grad, sgd
-from tinygrad_lite.training.descent import row_mapper
+from tinygrad_lite import Value, grad
+from tinygrad_lite.training import Descent, RowFunction
 
-from ..mlp import Run
+from ..mlp import MLP, Run
 from ..tables import dataset
 
 # docs/local-minima.md says what each threshold means.
@@ -54,10 +54,8 @@ def diagnose(run: Run) -> list[Finding]:
 def hidden_activations(run: Run, params: list[float], rows: list[int]) -> list[tuple[float, ...]]:
     """The last hidden layer's activations, for each of some rows."""
     X = dataset.split(run.rows)[0].take(rows)
-    columns = row_mapper(
-        lambda p, x: run.model.features(x, iter(p)), len(params), X, run.settings["engine"]
-    )
-    return list(zip(*columns(params), strict=True))
+    features = RowFunction(type(run.model).features, run.model, len(X.columns), run.settings.engine)
+    return list(zip(*features.columns(params, X), strict=True))
 
 
 def _numbers(numbers: Sequence[float]) -> str:
@@ -94,8 +92,7 @@ def _collision(run: Run, wrong: list[int]) -> Finding | None:
             "network can tell them apart: check the labels, or add a feature.",
             (i, j),
         )
-    # The last parameter is the output's bias, whose gradient is the row's pull on the score.
-    pulls = [grad(run.model.row_loss)(run.params, run.rows[k])[-1] / len(X) for k in (i, j)]
+    pulls = [(run.outputs[k] - Y[k]) / len(X) for k in (i, j)]  # The gradients at the score.
     cancel = "cancel" if abs(sum(pulls)) < 0.2 * max(map(abs, pulls)) else "pull against each other"
     share = f" {len(pairs) / len(wrong):.0%} of the wrong rows collide so." * (len(wrong) > 2)
     return Finding(
@@ -110,21 +107,26 @@ def _collision(run: Run, wrong: list[int]) -> Finding | None:
 
 def _saturated(run: Run, wrong: list[int]) -> Finding | None:
     model, X = run.model, dataset.split(run.rows)[0]
-    place = {p: k for k, p in enumerate(model.parameters())}
-    biases = [place[neuron.bias] for neuron in model.layers[-1].neurons]
 
-    def total(params: list[Value], x: list[Value]) -> Value:
-        return sum(model.features(x, iter(params)), Value(0.0))
+    def slopes(model: MLP, x: list[Value]) -> list[Value]:
+        """A unit's slope is the derivative of its activation with respect to its bias."""
+        neurons = model.layers[-1].neurons
+        biases = [neuron.bias for neuron in neurons]
 
-    def slopes(params: list[Value], x: list[Value]) -> list[Value]:
-        """A unit's slope is the derivative of its activation by its bias."""
-        gradient = grad(total)(params, x)
-        return [gradient[k] for k in biases]
+        def total(variables: list[Value]) -> Value:
+            for neuron, bias in zip(neurons, variables, strict=True):
+                neuron.bias = bias
+            return sum(model.features(x), Value(0.0))
 
-    columns = row_mapper(slopes, len(place), X.take(wrong), run.settings["engine"])(run.params)
+        found: list[Value] = grad(total)(biases)
+        total(biases)
+        return found
+
+    function = RowFunction(slopes, model, len(X.columns), run.settings.engine)
+    columns = function.columns(run.params, X.take(wrong))
     typical = [sorted(map(abs, c))[math.ceil(FLAT_SHARE * len(wrong)) - 1] for c in columns]
     flat = [j for j, slope in enumerate(typical) if slope < FLAT_SLOPE]
-    if 2 * len(flat) < len(biases):
+    if 2 * len(flat) < len(columns):
         return None
     units = f"unit {flat[0]} is" if len(flat) == 1 else f"units {_numbers(flat)[1:-1]} are"
     return Finding(
@@ -135,9 +137,13 @@ def _saturated(run: Run, wrong: list[int]) -> Finding | None:
     )
 
 
+def _smaller_lr(run: Run) -> str:
+    return "a smaller lr" if callable(run.settings.lr) else f"lr={run.settings.lr / 4:g}"
+
+
 def _oscillating(run: Run) -> Finding | None:
     losses = [*run.history, run.loss][-max(10, len(run.history) // 4) :]
-    least = RISE if run.settings["batch_size"] is None else BATCH_RISE
+    least = RISE if run.settings.batch_size is None else BATCH_RISE
     rises = [b - a for a, b in pairwise(losses) if b > a * (1 + least)]
     if len(rises) < RISES:
         return None
@@ -145,7 +151,7 @@ def _oscillating(run: Run) -> Finding | None:
         "oscillating",
         f"The loss jumps up and down: it rose in {len(rises)} of the last {len(losses) - 1} "
         "epochs, "
-        f"by up to {max(rises):.2g}. The step is too large: try lr={run.settings['lr'] / 4:g}.",
+        f"by up to {max(rises):.2g}. The step is too large: try {_smaller_lr(run)}.",
     )
 
 
@@ -154,7 +160,7 @@ def _unfinished(run: Run) -> Finding | None:
         return Finding("unfinished", f"The loss of {run.loss:.3g} is the start's. Try some epochs.")
     span = math.ceil(len(run.history) / 10)
     fall = run.history[-span] - run.loss
-    if run.settings["batch_size"] and len(run.history) > 1:  # Single epochs are too noisy.
+    if run.settings.batch_size and len(run.history) > 1:  # Single epochs are too noisy.
         fall = (sum(run.history[-2 * span : -span]) - sum(run.history[-span:])) / span
     not_slowing = 20 * fall > run.history[0] - run.loss > 0
     if not (fall > FALL * run.loss or not_slowing):
@@ -169,13 +175,13 @@ def _unfinished(run: Run) -> Finding | None:
 def _sensitive(run: Run) -> Finding | None:
     nudged = [p * (1 + NUDGE * (-1) ** k) for k, p in enumerate(run.start)]
     try:
-        again = sgd(run.model.row_loss, nudged, run.rows, **run.settings)
+        again = Descent(run.model.traced_loss(run.settings.engine), run.rows, run.settings).fit(
+            nudged
+        )
     except FloatingPointError:
         outcome = "it diverges"
     else:
-        outputs = run.model.predictor(dataset.split(run.rows)[0], run.settings["engine"])(
-            again.params
-        )
+        outputs = run.model.predictor(dataset.split(run.rows)[0], run.settings.engine)(again.params)
         moved = max(abs(a - b) for a, b in zip(outputs, run.outputs, strict=True))
         if moved <= MOVED:
             return None
@@ -185,5 +191,5 @@ def _sensitive(run: Run) -> Finding | None:
     return Finding(
         "sensitive",
         f"The run is chaotic: from a start that differs in the 16th digit, {outcome}. No other "
-        f"program or engine will reproduce it. Try lr={run.settings['lr'] / 4:g}.",
+        f"program or engine will reproduce it. Try {_smaller_lr(run)}.",
     )

@@ -55,7 +55,7 @@ def run_row(figure: Any, run: Run, params: list[float], epoch: int, peers: list[
     """The panels of one run, as it stood after `epoch` epochs."""
     model, losses = run.model, [*run.history, run.loss]
     X, Y = dataset.split(run.rows)
-    right = dataset.accuracy(model.predictor(X, run.settings["engine"])(params), Y)
+    right = dataset.accuracy(model.predictor(X, run.settings.engine)(params), Y)
     title = (
         f"Seed {model.seed}, epoch {epoch:,}: loss {losses[epoch]:.3g}, {right:.0%} of rows right"
     )
@@ -70,7 +70,7 @@ def run_row(figure: Any, run: Run, params: list[float], epoch: int, peers: list[
     _loss_axes(curve, len(run.history), max(max([*r.history, r.loss]) for r in peers))
     curve.set_title("Loss")
     if model.inputs == 2:
-        boundary(panels[1], model, run.rows, params, unit_lines=True, engine=run.settings["engine"])
+        boundary(panels[1], model, run.rows, params, unit_lines=True, engine=run.settings.engine)
         panels[1].set_title("Input space")
     _hidden_space(panels[-1], run, params)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tinygrad_lite.support import files
 from tinygrad_lite.support.progress import Progress
-from tinygrad_lite.training.descent import Descent
+from tinygrad_lite.training import Descent
 
 from ..mlp import Run
 from .sweeps import Sweep, spaced_epochs
@@ -74,17 +74,15 @@ def replay(run: Run, path: files.PathLike) -> None:
     files.format_of(path, ["gif"])
     panels, settings = _panels(run, Run, "train"), run.settings
     frames: list[Any] = []
-    descent = Descent(
-        run.model.row_loss, len(run.start), run.rows, settings["batch_size"], settings["engine"]
-    )
+    loss = run.model.traced_loss(settings.engine)
     marks = spaced_epochs(len(run.history), FRAMES)
     figure = panels.Sheet(
         figsize=(4.3 * (3 if run.model.inputs == 2 else 2), 4.3), dpi=80, layout="constrained"
     )
     with Progress(len(marks), "frame") as progress:
         for epoch in reversed(marks):  # The last frame sets the layout, and the others keep it.
-            params = list(run.start)
-            descent.run(params, settings["lr"], epoch, settings["seed"])
+            descent = Descent(loss, run.rows, settings._replace(epochs=epoch))
+            params = descent.run(run.start, settings.seed)[0]
             panels.run_row(figure, run, params, epoch, [run])
             frames.insert(0, figure.snapshot())
             progress.advance(1)

@@ -5,15 +5,13 @@ from __future__ import annotations
 import functools
 import math
 import threading
-from array import array
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tinygrad_lite.compiler import engines
-from tinygrad_lite.support import checks
+from tinygrad_lite.support import checks, threads
 from tinygrad_lite.support.progress import Progress
-from tinygrad_lite.training.descent import Descent
+from tinygrad_lite.training import Descent, Settings
 from tinygrad_lite.training.rows import Rows
 
 from ..mlp import MLP
@@ -110,11 +108,10 @@ def sweep(
 
     rows, seeds = dataset.labelled(X, Y), _checked(seeds)
     model = MLP(len(rows.columns) - 1, hidden)
-    lr, epochs = checks.positive("lr", lr), checks.integer("epochs", epochs, least=0)
-    engines.check(engine)
+    settings = Settings(lr, epochs, batch_size, engine=engine).checked()
     size = min(SEEDS_PER_TASK, math.ceil(len(seeds) / TASKS))
-    task = functools.partial(_train_seeds, rows, model.hidden, lr, epochs, batch_size, engine)
-    pool, stop = executor or ThreadPoolExecutor(engines.cores()), threading.Event()
+    task = functools.partial(_train_seeds, rows, model.hidden, settings)
+    pool, stop = executor or ThreadPoolExecutor(threads.cores()), threading.Event()
     futures, endings = [], []
     try:
         for start in range(0, len(seeds), size):
@@ -151,30 +148,24 @@ def spaced_epochs(epochs: int, steps: int) -> list[int]:
 def _train_seeds(
     rows: Rows,
     hidden: list[int],
-    lr: float,
-    epochs: int,
-    batch_size: int | None,
-    engine: str | None,
+    settings: Settings,
     seeds: list[int],
     stop: threading.Event | None,
 ) -> list[Ending]:
     """One task. The network is traced once, and only its starting numbers change."""
-    history = array("d")
 
-    def note(losses: array[float]) -> None:
-        history.extend(losses)
+    def note(steps: int) -> None:
         if stop and stop.is_set():
             raise InterruptedError
 
     X, Y = dataset.split(rows)
-    model, marks = MLP(len(X.columns), hidden), spaced_epochs(epochs, CURVE_POINTS)
-    descent = Descent(model.row_loss, len(model.numbers()), rows, batch_size, engine, threads=1)
-    outputs, endings = model.predictor(X, engine), []
+    model, marks = MLP(len(X.columns), hidden), spaced_epochs(settings.epochs, CURVE_POINTS)
+    descent = Descent(model.traced_loss(settings.engine), rows, settings, cores=1)
+    outputs, endings = model.predictor(X, settings.engine), []
     for seed in seeds:
-        params = MLP(model.inputs, hidden, seed).numbers()
-        del history[:]
+        start = MLP(model.inputs, hidden, seed).numbers()
         try:
-            loss = descent.run(params, lr, epochs, seed, note)
+            params, loss, history = descent.run(start, seed, note)
         except FloatingPointError:
             endings.append(Ending(seed, math.nan, [], [], []))
         else:

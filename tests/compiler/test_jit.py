@@ -21,7 +21,7 @@ from tinygrad_lite import (
     value_and_grad,
     where,
 )
-from tinygrad_lite.compiler.native import llvm, runtime
+from tinygrad_lite.compiler.native import runtime
 from tinygrad_lite.transforms import tape
 
 
@@ -135,8 +135,8 @@ def test_names_cannot_break_generated_code(label):
 
 
 def test_wrong_arguments_are_refused_before_native_code_runs():
-    with pytest.raises(TypeError, match=r"argument 1\[1\] must be a number"):
-        jit(sum)([1, [2]])
+    with pytest.raises(TypeError, match=r"argument 1\[1\]\[0\] must be a number"):
+        jit(sum)([1, [None]])
     with pytest.raises(IndexError):
         jit(lambda v: v[2])([1, 2])
 
@@ -147,15 +147,15 @@ def test_an_endless_graph_is_refused_while_it_is_traced(monkeypatch):
             x = x * x
 
     monkeypatch.setattr(tape, "MAX_OPERATIONS", 1000)
-    with pytest.raises(ValueError, match="more than 1,000 operations"):
+    with pytest.raises(ValueError, match=r"more than 1,000 inputs and operations.*give sgd"):
         jit(endless)(1.0)
 
 
 @pytest.mark.parametrize("engine", COMPILED)
-def test_a_long_program_is_cut_into_parts(engine):
+def test_a_long_chain_compiles(engine):
     def f(x):
         y = x
-        for i in range(llvm.PART):
+        for i in range(1000):
             y = relu(y * 0.999 + i % 3 - 1) + 0.001 * x
         return y
 
@@ -193,7 +193,7 @@ def test_brackets_powers_and_masks_survive_compiling(f, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_an_array_arrives_as_an_array(engine):
     fast = jit(lambda x, y: x + y, engine)
-    assert (fast(np.ones(1), np.ones(1)), fast([1], [1])) == ([2], [1, 1])
+    assert (fast(np.ones(1), np.ones(1)).tolist(), fast([1], [1])) == ([2], [1, 1])
 
 
 def test_the_eager_engine_keeps_a_closed_over_gradient():

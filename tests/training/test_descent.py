@@ -175,13 +175,13 @@ def test_ctrl_c_ends_a_run_and_leaves_the_model_whole(rows):
 import signal
 from tinygrad_lite.models import MLP, ring_data, train
 signal.signal(signal.SIGINT, signal.default_int_handler)
-model, data = MLP(2, 3), ring_data({rows}, 0)
-train(MLP(2, 3), *data, epochs=1)
+model, data = MLP(2, 30), ring_data({rows}, 0)
+train(MLP(2, 30), *data, epochs=1)
 try:
     print(flush=True)
-    train(model, *data, epochs=10**12)
+    train(model, *data, epochs=10**7)
 except KeyboardInterrupt:
-    print(model.numbers() == MLP(2, 3).numbers())
+    print(model.numbers() == MLP(2, 30).numbers())
 """
     with subprocess.Popen(
         [sys.executable, "-c", script], stdout=subprocess.PIPE, text=True

@@ -1,12 +1,11 @@
-"""The compiler: from a function of Values to straight-line code, one stage to a file.
+"""The compiler: from a function of Values to fast code, one stage to a file.
 
-trace       records the function as a Program, and its gradient as another
-simplify    computes constants, shares repeated work and drops what is unused
-python      writes a Program as Python source
-elementary  rewrites exp, log and tanh as arithmetic that vector instructions can do
-llvm        writes a Program as LLVM IR; descent.ll is the training loop around it
-machine     turns IR into machine code
-native      calls that code
-engines     chooses between python and native
-jit         the public entrance
+trace     records the function as a Program, and refuses one that a recording would change
+simplify  computes constants, shares repeated work and drops what is unused
+fuse      finds the dot products in it
+gradient  adds the backward pass
+python    writes a Program as Python source
+native/   writes it as machine code
+backend   what those two must be able to do; engines chooses between them
+jit       the public entrance
 """

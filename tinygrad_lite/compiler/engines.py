@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import functools
-import importlib
-import importlib.util
-import os
-from typing import Any
+import warnings
 
+from ..support.locks import library_lock
+from .backend import BackEnd
 from .simplify import simplify
 from .trace import Program
 
@@ -15,39 +14,46 @@ NAMES = ("eager", "python", "native")
 
 
 @functools.cache
-def _has_llvmlite() -> bool:
-    return importlib.util.find_spec("llvmlite") is not None
+def _native() -> BackEnd | str:
+    """The native engine, or why there is none. llvmlite is loaded on first use."""
+    try:
+        with library_lock:
+            from .native import runtime
+    except (ImportError, OSError) as error:
+        missing = isinstance(error, ModuleNotFoundError)
+        return "llvmlite is not installed" if missing else f"llvmlite cannot be used ({error})"
+    return runtime
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@functools.cache
+def _default() -> str:
+    if not isinstance(reason := _native(), str):
+        return "native"
+    warnings.warn(f'{reason}, so the slower "python" engine runs in its place', stacklevel=2)
+    return "python"
 
 
 def check(engine: str | None) -> None:
-    """Refuse an engine that does not exist, or is not installed."""
+    """Refuse an engine that does not exist, or cannot run here."""
     if engine is not None and engine not in NAMES:
         raise ValueError(f'engine must be "eager", "python" or "native", but is {engine!r:.40}')
-    if engine == "native" and not _has_llvmlite():
-        raise ValueError('engine="native" needs llvmlite, which is not installed: use "python"')
+    if engine == "native" and isinstance(reason := _native(), str):
+        raise ValueError(f'engine="native" is not available, since {reason}: use "python"')
 
 
-def choose(engine: str | None, program: Program) -> tuple[str, Program]:
-    """Return the engine for a program, and the program with its custom operations written out."""
-    if program.custom_ops():
-        program = simplify(program)
-    opaque = program.custom_ops()
+def choose(engine: str | None, *programs: Program) -> tuple[BackEnd, list[Program]]:
+    """Return the back end for some programs, and them with their custom operations written out."""
+    written = [simplify(program) if program.custom_ops() else program for program in programs]
+    opaque = [op for program in written for op in program.custom_ops()]
     if opaque and engine == "native":
         raise ValueError(
             f'engine="native" cannot compile {opaque[0].name}, which needs plain floats: write it '
             'with tinygrad_lite\'s exp, log, where, ..., or use engine="python"'
         )
-    return engine or ("native" if _has_llvmlite() and not opaque else "python"), program
-
-
-@functools.cache
-def back_end(engine: str) -> Any:
-    """The module of a compiled engine. It is imported on first use, and llvmlite with it."""
-    return importlib.import_module(
-        ".native.runtime" if engine == "native" else ".python", __package__
-    )
+    if not opaque and (engine or _default()) == "native":
+        native = _native()
+        assert not isinstance(native, str)
+        return native, written
+    with library_lock:
+        from . import python
+    return python, written

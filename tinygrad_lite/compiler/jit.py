@@ -2,34 +2,53 @@
 
 from __future__ import annotations
 
-import functools
+import sys
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable
+from types import MethodType
 from typing import Any
 
-from ..support import checks
-from ..transforms.derivatives import Function, Recording
+from ..support import bytecode, checks
+from ..transforms import nested
+from ..transforms.data import Number
+from ..transforms.nested import Branch, Shape
+from ..transforms.outside import Outside
+from ..transforms.tape import Tape, TooLarge, TraceError
 from ..value import Scalar, Value
 from . import engines
-from .shapes import Compiled, Shape, Signature, flatten, nester
-from .trace import trace
+from .backend import Compiled, Signature
+from .trace import trace_faithfully
 
-SHAPES_KEPT = 32
+KEPT = 32  # Shapes for each function, and objects for each method.
+PLAIN = {float, int}
 
-Kind = tuple[int | None, bool]  # An argument's length, and whether it is a NumPy array.
-SINGLE: Kind = (None, False)
+Flags = tuple[tuple[int, Any], ...]  # The leaves that are bools, each with its place.
+Kind = None | int | tuple[Shape, Flags]  # A float, a list of so many floats, or anything else.
 
 
 class Jitted:
     """A compiled function. Call it as you would call the original."""
 
-    def __init__(self, f: Function, engine: str | None) -> None:
-        self._f, self._engine, self._source = f, engine, ""
-        self._compiled = functools.lru_cache(SHAPES_KEPT)(self._compile)
+    def __init__(self, f: Callable[..., Any], engine: str | None) -> None:
+        self.__wrapped__, self._engine, self._source = f, engine, ""
         self.__name__, self.__doc__ = getattr(f, "__name__", "f").strip("<>"), f.__doc__
+        self._compiled: dict[Hashable, tuple[Compiled, Outside]] = {}
+        self._methods: dict[int, Jitted] = {}
 
     def __reduce__(self) -> Any:
-        return Jitted, (self._f, self._engine)
+        module, name = getattr(self.__wrapped__, "__module__", ""), self.__name__
+        if getattr(sys.modules.get(module), name, None) is self:  # @jit has taken f's name.
+            return _by_name, (module, name)
+        return Jitted, (self.__wrapped__, self._engine)
+
+    def __get__(self, instance: object, owner: object = None) -> Jitted:
+        """As a method, it is compiled for each object, whose attributes are outside state."""
+        if instance is None:
+            return self
+        if (method := self._methods.get(id(instance))) is None:
+            method = Jitted(MethodType(self.__wrapped__, instance), self._engine)
+            _keep(self._methods, id(instance), method)
+        return method
 
     @property
     def source(self) -> str:
@@ -40,77 +59,109 @@ class Jitted:
             )
         return self._source
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         flat = array("d")
         kinds: list[Kind] = []
         for arg in (*args, *kwargs.values()) if kwargs else args:
-            try:  # A list of numbers or a float is the common case, and needs no closer look.
-                flat.fromlist([arg] if type(arg) is float else arg)
-                kinds.append(SINGLE if type(arg) is float else (len(arg), False))
-                continue
-            except TypeError:
-                name = f"argument {len(kinds) + 1}"
-            if isinstance(arg, Iterator):  # Looking for Values in it would use it up.
-                raise TypeError(f"{name} must be a list, a tuple or an array, not an iterator")
-            items: Any = checks.scalars(name, arg)
-            if any(isinstance(item, Value) for item in items):
-                return self._f(*args, **kwargs)
-            flat.fromlist(items)
-            kinds.append((len(items), checks.is_array(arg)) if checks.is_sequence(arg) else SINGLE)
-        run, self._source = self._compiled(tuple(kwargs), *kinds)
+            if type(arg) is float:  # The two common cases need no closer look.
+                flat.append(arg)
+                kinds.append(None)
+            elif type(arg) is list and PLAIN.issuperset(map(type, arg)):
+                flat.fromlist(arg)
+                kinds.append(len(arg))
+            elif kind := self._read(arg, len(kinds), flat):
+                kinds.append(kind)
+            else:
+                return self.__wrapped__(*args, **kwargs)
+        key = (*kinds, *kwargs)
+        found = self._compiled.get(key)
+        if found is None or not found[1].is_unchanged():
+            found = self._compile(kinds, [*kwargs])
+            _keep(self._compiled, key, found)
+        run, self._source = found[0]
         return run(flat)
 
-    def _compile(self, keywords: tuple[str, ...], *kinds: Kind) -> Compiled:
-        positional = len(kinds) - len(keywords)
-        parameters = [*_parameter_names(self._f, positional), *keywords]
-        shapes, names = _inputs(parameters, [length for length, _ in kinds])
+    def _read(self, arg: Any, place: int, flat: array[float]) -> Kind:
+        """Append an argument's numbers to `flat`, and return its kind, or None if it has Values."""
+        name = f"argument {place + 1}"
+        if hasattr(arg, "__next__"):  # Looking for Values in it would use it up.
+            raise TypeError(f"{name} must be a list, a tuple or an array, not an iterator")
+        leaves, shape = nested.flatten(name, arg)
+        flags: Flags = ()
+        if not PLAIN.issuperset(map(type, leaves)):
+            flags = tuple([(i, x) for i, x in enumerate(leaves) if checks.is_bool(x)])
+            leaves = nested.checked(name, leaves, shape)
+            if any(isinstance(x, Value) for x in leaves):
+                return None
+        flat.fromlist(leaves)
+        return shape, flags
+
+    def _compile(self, kinds: list[Kind], keywords: list[str]) -> tuple[Compiled, Outside]:
+        f, positional = self.__wrapped__, len(kinds) - len(keywords)
+        parameters = [*bytecode.parameter_names(f, positional), *keywords]
+        shapes, names, flags = [], list[str](), dict[int, Any]()
+        for parameter, kind in zip(parameters, kinds, strict=True):
+            flat_list = Branch(list, (), (None,) * kind) if isinstance(kind, int) else None
+            shape, own_flags = kind if isinstance(kind, tuple) else (flat_list, ())
+            flags |= {len(names) + i: flag for i, flag in own_flags}
+            names += nested.paths(parameter, shape)
+            shapes.append(shape)
+        arguments = Branch(tuple, (), tuple(shapes))
         result: Shape = None
 
-        def flat_f(inputs: list[Any]) -> list[Scalar]:
+        def call(inputs: list[Any]) -> list[Scalar]:
             nonlocal result
-            nested, outputs = zip(nester(shapes)(inputs), kinds, strict=True), list[Scalar]()
-            args = [checks.object_array(arg) if is_array else arg for arg, (_, is_array) in nested]
-            kwargs = dict(zip(keywords, args[positional:], strict=True))
-            result = flatten("the result", self._f(*args[:positional], **kwargs), outputs)
+            leaves = [flags.get(i, x) for i, x in enumerate(inputs)]
+            args = nested.nest(arguments, leaves)
+            returned = f(*args[:positional], **dict(zip(keywords, args[positional:], strict=True)))
+            after, shape = nested.flatten("an argument", args)
+            if shape != arguments or not all(map(_same, leaves, after)):
+                raise TraceError(
+                    "the function changes one of its arguments in place, and the caller would "
+                    "not see that: work on a copy, and return it"
+                )
+            outputs, result = nested.scalars("the result", returned)
             return outputs
 
         def eagerly(flat: array[float]) -> Any:
-            call = Recording(flat_f, flat.tolist())
-            return nester(result)(call.answers(call.results))
+            outputs = call([Number(x) for x in flat])
+            return nested.nest(result, outputs)
 
         if self._engine == "eager":
-            return eagerly, ""
-        engine, program = engines.choose(self._engine, trace(flat_f, len(names), names))
-        signature = Signature(self.__name__, parameters, shapes, result)
-        compiled: Compiled = engines.back_end(engine).function(program, signature)
-        return compiled
+            return (eagerly, ""), Outside()
+        try:
+            tape = Tape(len(names))
+            program, outside = trace_faithfully(tape, lambda: call(tape.inputs), [f], names)
+        except TooLarge as error:
+            raise TooLarge(
+                f"the function has {error}: compile a part of it, or leave out jit. To train on "
+                "many rows, give sgd the loss of one row"
+            ) from None
+        back_end, (program,) = engines.choose(self._engine, program._replace(parameters=len(names)))
+        signature = Signature(self.__name__, parameters, arguments, result)
+        return back_end.function(program, signature), outside
 
 
-def _parameter_names(f: Function, count: int) -> list[str]:
-    while hasattr(f, "__wrapped__"):
-        f = f.__wrapped__
-    code = getattr(f, "__code__", None)
-    known = code.co_varnames[: code.co_argcount] if code else ()
-    return [known[i] if i < len(known) else f"arg{i}" for i in range(count)]
+def _same(before: object, after: object) -> bool:
+    return before is after or (checks.is_bool(before) and before == after)
 
 
-def _inputs(
-    parameters: list[str], lengths: list[int | None]
-) -> tuple[tuple[Shape, ...], list[str]]:
-    """The shape of each argument, and a name for each number in them."""
-    shapes: list[Shape] = []
-    names: list[str] = []
-    for name, length in zip(parameters, lengths, strict=True):
-        first = len(names)
-        names += [name] if length is None else [f"{name}{i}" for i in range(length)]
-        shapes.append(first if length is None else list(range(first, len(names))))
-    return tuple(shapes), names
+def _keep(cache: dict[Any, Any], key: Hashable, item: object) -> None:
+    cache[key] = item
+    for oldest in list(cache)[:-KEPT]:
+        cache.pop(oldest, None)
 
 
-def jit(f: Function, engine: str | None = None) -> Jitted:
-    """Compile a function of numbers and flat sequences, once for each shape of its arguments.
+def _by_name(module: str, name: str) -> Any:
+    __import__(module)
+    return getattr(sys.modules[module], name)
 
-    Plain numbers that `f` closes over are read when it is traced. Given Values, it just calls `f`.
+
+def jit(f: Callable[..., Any], engine: str | None = None) -> Jitted:
+    """Compile a function of numbers in lists, tuples, dicts and arrays.
+
+    It is traced for each shape of its arguments, and again when something that it reads from
+    outside has changed. Given Values, it just calls `f`.
 
     >>> fast = jit(lambda x, y: x * y + 1)
     >>> fast(2, 3)

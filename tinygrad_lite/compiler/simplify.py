@@ -1,36 +1,40 @@
-"""Stage 2: make a Program shorter. No rewrite may change what inf and NaN do: 0 * x stays."""
+"""Make a Program shorter. No rewrite may change what inf and NaN do: 0 * x stays."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NoReturn
+import functools
+from collections.abc import Iterable, Mapping, Sequence
 
 from .. import ops
 from ..ops import Op, Rule
-from ..transforms.tape import BUILT_IN, CONDITIONS, Instruction, Operand, both, either, not_equal
-from .trace import Note, Program, replay, trace
+from ..transforms.custom import is_traceable
+from ..transforms.tape import (
+    BUILT_IN,
+    CONDITIONS,
+    Instruction,
+    Operand,
+    both,
+    either,
+    gate,
+    not_equal,
+    variable,
+)
+from .trace import Note, Primitive, Program, trace
 
-Slot = int  # Here an operand is a slot if it is an int, and a constant if it is a float.
+Operands = tuple[Operand, ...]
 
-TICK = 8  # See `interleave`.
-SMALL_POWERS: dict[float, Rule] = {
-    0: lambda x: 1.0,
-    1: lambda x: x,
-    2: lambda x: x * x,
-    3: lambda x: x * x * x,
-    4: lambda x: (x * x) * (x * x),
-    -1: lambda x: 1 / x,
+ZERO, ONE = (0.0).hex(), (1.0).hex()
+NOTHING = (-0.0).hex()  # Adding it changes no number.
+SMALL_POWERS: dict[Operand, Rule] = {
+    ZERO: lambda x: 1.0,
+    ONE: lambda x: x,
+    (2.0).hex(): lambda x: x * x,
+    (3.0).hex(): lambda x: x * x * x,
+    (4.0).hex(): lambda x: (x * x) * (x * x),
+    (0.5).hex(): lambda x: ops.where(x == -float("inf"), -x, ops.sqrt(x + 0.0)),
+    (-0.5).hex(): lambda x: 1 / ops.where(x == -float("inf"), -x, ops.sqrt(x + 0.0)),
+    (-1.0).hex(): lambda x: 1 / x,
 }
-
-
-class Primitive(Op):
-    """An instruction that only a back end can compute. It is never differentiated or replaced."""
-
-    def __init__(self, name: str, arity: int = 1) -> None:
-        def unavailable(*_: object) -> NoReturn:
-            raise NotImplementedError(name)
-
-        super().__init__(name, unavailable, *[unavailable] * arity)
 
 
 def simplify(program: Program, expansions: Mapping[Op, Rule] | None = None) -> Program:
@@ -39,112 +43,128 @@ def simplify(program: Program, expansions: Mapping[Op, Rule] | None = None) -> P
     A custom operation is replaced by its forward function, where that can be traced, and an
     operation in `expansions` by the function given there.
     """
-    inputs = program.inputs
-    builder = _Builder(inputs, expansions or {})
-    notes, old_notes = list(program.notes[:inputs]), iter(program.notes[inputs:])
-
-    def apply_with_note(op: Op, *args: Any) -> Any:
-        result, note = builder.apply(op, *args), next(old_notes)
-        for slot in range(len(notes), inputs + len(builder.code)):
-            notes.append(note if slot == result else Note(note.section))
-        return result
-
-    outputs = replay(program, range(inputs), apply_with_note if notes else builder.apply)
-    return _without_dead_code(Program(inputs, tuple(builder.code), _operands(outputs), (*notes,)))
+    builder = Builder(program.inputs, expansions)
+    slots = builder.inline(program, range(program.inputs))
+    notes = list(program.notes[: program.inputs])
+    for old, note in enumerate(program.notes[program.inputs :], program.inputs):
+        if isinstance(new := slots[old], int) and new >= len(notes):
+            notes += [*[Note(note.section)] * (new - len(notes)), note]
+    shorter = program._replace(
+        code=(*builder.code,), outputs=renamed(program.outputs, slots), notes=(*notes,)
+    )
+    return without_dead_code(shorter)
 
 
-def _operands(args: Any) -> tuple[Operand, ...]:
-    return tuple([x if isinstance(x, Slot) else x.hex() for x in args])
+def renamed(operands: Operands, slots: Mapping[Operand, Operand]) -> Operands:
+    return tuple(map(slots.get, operands, operands))
 
 
-class _Builder:
+@functools.lru_cache(maxsize=256)
+def traced(f: Rule, arity: int) -> Program:
+    """The program of one of our own functions of one result."""
+    return trace(lambda *inputs: [f(*inputs)], arity)
+
+
+class Builder:
     """Collects instructions, each only if no shorter way gives the same number."""
 
-    def __init__(self, inputs: int, expansions: Mapping[Op, Rule]) -> None:
-        self.inputs, self.expansions = inputs, expansions
+    def __init__(self, inputs: int, expansions: Mapping[Op, Rule] | None = None) -> None:
+        self.inputs, self.expansions = inputs, expansions or {}
         self.code: list[Instruction] = []
-        self.known: dict[Instruction, Slot] = {}
-        self.bodies: dict[Rule, Program | None] = {}
+        self.known: dict[Instruction, int] = {}
+        self.custom: dict[tuple[Rule, tuple[str | None, ...]], Program | None] = {}
 
-    def apply(self, op: Op, *args: Any) -> Any:
-        if op in BUILT_IN and not any(isinstance(x, Slot) for x in args):
-            return float(op.forward(*args))
-        if (shortcut := self._shortcut(op, args)) is not None:
-            return shortcut
+    def inline(self, program: Program, args: Iterable[Operand]) -> dict[Operand, Operand]:
+        """Add the code of a program, and return what has become of each of its slots."""
+        slots: dict[Operand, Operand] = dict(enumerate(args))
+        for slot, (op, operands) in enumerate(program.code, program.inputs):
+            slots[slot] = self.apply(op, renamed(operands, slots))
+        return slots
+
+    def call(self, program: Program, args: Sequence[Operand]) -> Operands:
+        return renamed(program.outputs, self.inline(program, args[: program.inputs]))
+
+    def apply(self, op: Op, args: Operands) -> Operand:
+        if op in BUILT_IN:
+            if int not in map(type, args):
+                return float(op.forward(*[float.fromhex(str(x)) for x in args])).hex()
+            if (shortcut := self._shortcut(op, args)) is not None:
+                return shortcut
         if body := self._body(op, args):
-            return replay(body, args[: body.inputs], self.apply)[0]
-        instruction = (op, _operands(args))
-        if instruction not in self.known:
-            self.known[instruction] = self.inputs + len(self.code)
-            self.code.append(instruction)
-        return self.known[instruction]
+            return self.call(body, args)[0]
+        slot = self.inputs + len(self.code)
+        is_pure = op in BUILT_IN or type(op) is Primitive  # A custom operation might not be.
+        if is_pure and (known := self.known.setdefault((op, args), slot)) != slot:
+            return known
+        self.code.append((op, args))
+        return slot
 
-    def _shortcut(self, op: Op, args: tuple[Any, ...]) -> Any:
+    def users_program(self, f: Rule, args: Operands) -> Program | None:
+        """The program of a custom operation's function for these operands, if it has one."""
+        key = f, tuple([None if isinstance(x, int) else x for x in args])
+        if key not in self.custom:
+            constants = [x if x is None else float.fromhex(x) for x in key[1]]
+
+            def on(*inputs: object) -> list[float]:
+                return [f(*[t if x is None else x for t, x in zip(inputs, constants, strict=True)])]
+
+            self.custom[key] = None  # For a function that calls itself.
+            if is_traceable(f, constants):
+                self.custom[key] = trace(on, len(args))
+        return self.custom[key]
+
+    def _shortcut(self, op: Op, args: Operands) -> Operand | None:
         """An operand that already holds the result, if there is one."""
-        constants = [None if isinstance(x, Slot) else x for x in args]
-        if op is ops.detach:  # Its work was done when the gradient was traced.
-            return args[0]
-        if op is ops.where and constants[0] is not None:
-            return args[1] if args[0] else args[2]
-        if op is ops.mul and 1 in constants:
-            return args[1 - constants.index(1)]
-        if op is not_equal and constants[1] == 0 and self._is_condition(args[0]):
-            return args[0]
-        if op is both and 0 in constants:
-            return 0.0
-        if op in (both, either) and constants == [None, None] and args[0] == args[1]:
-            return args[0]
+        first, last = args[0], args[-1]
+        if op is ops.detach or op is variable:  # They matter only to the gradient.
+            return first
+        if op in (ops.where, gate) and isinstance(first, str):
+            return args[1] if float.fromhex(first) else last if op is ops.where else NOTHING
+        if (op is ops.mul and ONE in args) or (op is ops.add and NOTHING in args):
+            return last if first == (ONE if op is ops.mul else NOTHING) else first
+        if op is not_equal and last == ZERO and self._is_condition(first):
+            return first
+        if op is both and ZERO in args:
+            return ZERO
+        if op in (both, either) and first == last:
+            return first
         return None
 
-    def _is_condition(self, slot: Slot) -> bool:
-        return slot >= self.inputs and self.code[slot - self.inputs][0] in CONDITIONS
+    def _is_condition(self, x: Operand) -> bool:
+        return (
+            isinstance(x, int) and x >= self.inputs and self.code[x - self.inputs][0] in CONDITIONS
+        )
 
-    def _body(self, op: Op, args: tuple[Any, ...]) -> Program | None:
+    def _body(self, op: Op, args: Operands) -> Program | None:
         """The program to put in the place of `op`, if there is one."""
-        if op is ops.power and not isinstance(args[1], Slot) and args[1] in SMALL_POWERS:
-            f, arity = SMALL_POWERS[args[1]], 1
-        elif op in self.expansions:
-            f, arity = self.expansions[op], len(args)
-        elif op not in BUILT_IN and not isinstance(op, Primitive):
-            f, arity = op.forward, len(args)
-        else:
+        if op is ops.power and args[1] in SMALL_POWERS:
+            return traced(SMALL_POWERS[args[1]], 1)
+        if op in self.expansions:
+            return traced(self.expansions[op], len(args))
+        if op in BUILT_IN or type(op) is Primitive:
             return None
-        if f not in self.bodies:
-            try:
-                self.bodies[f] = trace(lambda inputs: [f(*inputs)], arity)
-            except Exception:  # It needs real numbers. If it is broken, it will say so on those.
-                self.bodies[f] = None
-        return self.bodies[f]
+        return self.users_program(op.forward, args)
 
 
-def _without_dead_code(program: Program) -> Program:
-    needed = set(program.outputs)
-    for slot, (_, operands) in reversed(list(enumerate(program.code, program.inputs))):
+def without_dead_code(program: Program) -> Program:
+    needed, kept = set(program.outputs), []
+    for slot in reversed(range(program.inputs, program.inputs + len(program.code))):
         if slot in needed:
-            needed.update(operands)
-    slots = range(program.inputs, program.inputs + len(program.code))
-    return _rearranged(program, [slot for slot in slots if slot in needed])
+            needed.update(program.code[slot - program.inputs][1])
+            kept.append(slot)
+    return (
+        program
+        if len(kept) == len(program.code) and not program.notes
+        else rearranged(program, kept[::-1])
+    )
 
 
-def interleave(program: Program) -> Program:
-    """Reorder a program so that the processor need not wait for one result to start on the next.
-
-    Time passes at TICK instructions to a tick, and each waits a tick for its operands. So a
-    long chain, such as one tanh, is spread out among the instructions that follow it.
-    """
-    ticks: dict[Operand, float] = {}
-    for i, (_, operands) in enumerate(program.code):
-        ticks[program.inputs + i] = max(i / TICK, *[ticks.get(x, -1) + 1 for x in operands])
-    return _rearranged(program, sorted(map(int, ticks), key=ticks.__getitem__))
-
-
-def _rearranged(program: Program, slots: list[int]) -> Program:
+def rearranged(program: Program, slots: list[int]) -> Program:
     """The program with just the instructions of `slots`, in that order."""
     moved: dict[Operand, Operand] = {old: new for new, old in enumerate(slots, program.inputs)}
     code = [program.code[slot - program.inputs] for slot in slots]
-    return Program(
-        program.inputs,
-        tuple([(op, tuple([moved.get(x, x) for x in operands])) for op, operands in code]),
-        tuple([moved.get(x, x) for x in program.outputs]),
-        program.notes and tuple([program.notes[i] for i in [*range(program.inputs), *slots]]),
+    return program._replace(
+        code=tuple([(op, renamed(operands, moved)) for op, operands in code]),
+        outputs=renamed(program.outputs, moved),
+        notes=program.notes and tuple([program.notes[i] for i in [*range(program.inputs), *slots]]),
     )

@@ -1,16 +1,21 @@
-"""Stage 1: run a function on tracers, and write down what it did as a straight-line Program."""
+"""Run a function on tracers, and write down what it did as a straight-line Program."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..ops import Op
 from ..transforms import modes
-from ..transforms.derivatives import variable
-from ..transforms.tape import BUILT_IN, Instruction, Operand, Tape, Tracer
-from ..value import Scalar, Value, as_value, topological_order
+from ..transforms.outside import Outside
+from ..transforms.tape import BUILT_IN, Instruction, Operand, Tape, TraceError, Tracer, variable
+from ..value import Scalar, as_value
+
+Call = Callable[[], Sequence[Scalar]]
+
+MAKES_A_GENERATOR = {"Random", "SystemRandom", "RandomState", "default_rng", "urandom"}
+ARITHMETIC_ERRORS = {"ZeroDivisionError", "OverflowError", "ArithmeticError"}
 
 
 class Note(NamedTuple):
@@ -26,60 +31,100 @@ class Program(NamedTuple):
     inputs: int
     code: tuple[Instruction, ...]
     outputs: tuple[Operand, ...]
+    parameters: int = 0  # How many of the inputs all rows share. The others are one row.
     notes: tuple[Note, ...] = ()  # One for each slot, or none at all.
+    # If it uses `pick`, two more outputs say which of these errors to raise, and for what index.
+    index_errors: tuple[str, ...] = ()
 
     def custom_ops(self) -> list[Op]:
-        return [op for op, _ in self.code if op not in BUILT_IN]
+        return [op for op, _ in self.code if op not in BUILT_IN and type(op) is not Primitive]
+
+    def check_index(self, error: float, index: float, place: str = "") -> None:
+        if error:
+            raise IndexError(place + self.index_errors[int(error) - 1].format(index))
 
 
-def trace(
-    f: Callable[[list[Tracer]], Sequence[Scalar]], inputs: int, names: list[str] | None = None
-) -> Program:
-    """Record `f`, from a list of Values to a list of Values. With `names`, keep notes too."""
-    tape = Tape(inputs)
-    outputs = [tape.operand(as_value(y)) for y in f(tape.slots[:])]
+class Primitive(Op):
+    """An instruction that the compiler brings in. It has no rules, and only a back end runs it."""
+
+    def __init__(self, name: str, arity: int = 1) -> None:
+        def unavailable(*_: object) -> float:
+            raise NotImplementedError(name)
+
+        super().__init__(name, unavailable, *[unavailable] * arity)
+
+
+def trace(f: Callable[..., Sequence[Scalar]], inputs: int) -> Program:
+    """Record a function that is known to be pure arithmetic, such as a rule."""
+    tape = Tape(inputs, limit=float("inf"))
+    return _record(tape, lambda: f(*tape.inputs), [])
+
+
+def trace_faithfully(
+    tape: Tape, call: Call, roots: Sequence[object], names: Sequence[str] = ()
+) -> tuple[Program, Outside]:
+    """Record a user's function, which `call` runs on the tape's inputs, or refuse it.
+
+    The program is right for as long as the state that `roots` can reach stays as it is.
+    """
+    outside = Outside(*roots)
+    if caught := outside.names & ARITHMETIC_ERRORS:
+        raise TraceError(
+            f"the function expects a {min(caught)}, but arithmetic on Values gives inf or NaN and "
+            "never raises one: test for that case with where(condition, a, b)"
+        )
+    for name in outside.iterators:
+        raise _unrepeatable(f"takes items from `{name}`")
+    program = _record(tape, call, names)
+    if outside.drawn_from() or not outside.is_unchanged() or outside.names & MAKES_A_GENERATOR:
+        # A first call may fill a cache or set a seed. It is a second change that tells.
+        outside = Outside(*roots)
+        tape.rewind()
+        again = _record(tape, call, names)
+        for name in outside.drawn_from():
+            raise _unrepeatable(f"draws random numbers from `{name}`")
+        for name in outside.counters():
+            raise _unrepeatable(f"changes `{name}` at each call")
+        if again != program:
+            raise _unrepeatable("computes something else each time that it is called")
+        outside = Outside(*roots)
+    return program, outside
+
+
+def _unrepeatable(what: str) -> TraceError:
+    return TraceError(
+        f"the function {what}, but compiled code would repeat its first call for ever: use "
+        'engine="eager", or put the draws or counts in the rows or the arguments'
+    )
+
+
+def _record(tape: Tape, call: Call, names: Sequence[str]) -> Program:
+    try:
+        results = [*call(), *(tape.bad_index if tape.index_errors else ())]
+    except Exception as error:
+        if tape.refusal and tape.refusal is not error:  # Python's lists reword it, for one.
+            raise tape.refusal from error
+        raise
+    outputs = tuple([tape.operand(as_value(y)) for y in results])
+    if tape.refusal:
+        raise TraceError(f"{tape.refusal} (the function caught this error, and went on)")
     notes = _notes(tape.slots, names) if names else ()
-    tape.slots.clear()  # The tracers and their tape refer to each other.
-    return Program(inputs, tuple(tape.code), tuple(outputs), notes)
+    return Program(
+        len(tape.inputs), (*tape.code,), outputs, notes=notes, index_errors=(*tape.index_errors,)
+    )
 
 
-def _notes(slots: list[Tracer], input_names: list[str]) -> tuple[Note, ...]:
-    """Name the forward pass v1, v2, ... or by its labels, and the derivative by v1 d_v1."""
-    notes: dict[Value | None, Note] = {
-        x: Note("", name) for x, name in zip(slots, input_names, strict=False)
-    }
+def _notes(slots: list[Tracer], input_names: Sequence[str]) -> tuple[Note, ...]:
+    """Name the forward pass v1, v2, ... or by its labels, and the gradient of v1 d_v1."""
+    notes = {x.serial: Note("", name) for x, name in zip(slots, input_names, strict=False)}
     count = itertools.count(1)
     for node in slots[len(notes) :]:
         section = node.scope.name if node.scope else ""
         if section in (modes.BACKWARD, modes.FORWARD):
-            name = notes.get(node.gradient_of, Note("")).name
-            notes[node] = Note(section, name and f"d_{name}")
+            source = None if node.gradient_of is None else notes.get(node.gradient_of.serial)
+            notes[node.serial] = Note(section, f"d_{source.name}" if source and source.name else "")
         elif node.op is variable:
-            notes[node] = notes[node.inputs[0]]
+            notes[node.serial] = notes[node.inputs[0].serial]
         else:
-            notes[node] = Note("forward pass", str(node.label or f"v{next(count)}"))
+            notes[node.serial] = Note("forward pass", str(node.label or f"v{next(count)}"))
     return tuple(notes.values())
-
-
-def replay(program: Program, inputs: Sequence[Any], apply: Callable[..., Any]) -> list[Any]:
-    """Run a program, with `apply(op, *operands)` doing each instruction, and return its outputs."""
-    slots = list(inputs)
-
-    def read(operand: Operand) -> Any:
-        return slots[operand] if isinstance(operand, int) else float.fromhex(operand)
-
-    for op, operands in program.code:
-        slots.append(apply(op, *map(read, operands)))
-    return [read(output) for output in program.outputs]
-
-
-def with_gradient(loss: Program, parameters: int) -> Program:
-    """Return a program for the derivatives by the first `parameters` inputs, and then the loss."""
-
-    def both(inputs: list[Tracer]) -> list[Scalar]:
-        (root,) = replay(loss, inputs, Op.__call__)
-        if not isinstance(root, Value):
-            return [0.0] * parameters + [root]
-        return [*modes.reverse(topological_order(root), root, list(inputs[:parameters])), root]
-
-    return trace(both, loss.inputs)

@@ -1,88 +1,22 @@
-"""Tools that find a wrong gradient: gradcheck and find_nonfinite."""
+"""gradcheck: compare derivatives with finite differences, and find the rule that is wrong."""
 
 from __future__ import annotations
 
 import functools
-import linecache
 import math
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..context import Line
 from ..ops import Op
 from ..support import checks
+from ..transforms import nested
 from ..transforms.derivatives import Function, Recording
 from ..transforms.tape import BUILT_IN
 from ..value import Value, backpropagate, topological_order
 from .differences import ROUNDING, Probe
+from .nonfinite import as_text, find_nonfinite, place_of
 
 SPOT_CHECKS = 20  # Uses of each custom rule that are checked even when the gradient looks right.
-
-
-class NonFinite(NamedTuple):
-    """Where NaN or inf first appeared. It prints as a sentence."""
-
-    phase: str  # "forward" or "backward"
-    op: Op | None
-    inputs: tuple[float, ...]
-    line: Line | None
-    message: str
-
-    def __str__(self) -> str:
-        return self.message
-
-
-def find_nonfinite(root: Value) -> NonFinite | None:
-    """Return the first operation that gave NaN or inf, in either pass, or None.
-
-    A branch that was not taken harms nothing, and is passed over. No `.grad` changes.
-
-    >>> x = Value(0.0)
-    >>> print(find_nonfinite((x * x).sqrt()))
-    The forward pass is finite, but in the backward pass sqrt(0) passed back 1 × inf = inf.
-    """
-    order = topological_order(checks.value("root", root))
-    backward: list[NonFinite] = []
-
-    def watch(node: Value, i: int, local: float, grads: dict[Value, float]) -> None:
-        upstream, total = grads[node], grads[node.inputs[i]]
-        if not backward and not math.isfinite(total):
-            what = f"passed back {upstream:g} × {local:g} = {upstream * local:g}"
-            if math.isfinite(upstream * local):
-                what += f", which took its input's gradient to {total:g}"
-            lead = "The forward pass is finite, but in the backward pass"
-            backward.append(_report("backward", node, f"{lead} {_call(node)} {what}"))
-
-    reached = backpropagate(order, watch)
-    for node in order:
-        if node.op and node in reached and not math.isfinite(node.seen[0]):
-            what = f"In the forward pass, {_call(node)} gave {node.seen[0]:g}"
-            if not all(map(math.isfinite, node.seen[1:])):
-                what += ", from an input that was not finite to begin with"
-            return _report("forward", node, what)
-    if root.op is None and not math.isfinite(root.data):
-        return _report("forward", root, f"The Value is {root.data:g} to begin with")
-    return backward[0] if backward else None
-
-
-def _report(phase: str, node: Value, what: str) -> NonFinite:
-    return NonFinite(phase, node.op, node.seen[1:], node.line, f"{what}{_place(node)}.")
-
-
-def _call(node: Value) -> str:
-    """The operation with its numbers: sqrt(0), or 1 / 0."""
-    assert node.op is not None
-    numbers = [f"{x:.9g}" for x in node.seen[1:]]
-    if node.op in BUILT_IN and not node.op.name.isalpha():
-        return f" {node.op.name} ".join(f"({x})" if x[0] == "-" else x for x in numbers)
-    return f"{node.op.name}({', '.join(numbers)})"
-
-
-def _place(node: Value) -> str:
-    if node.line is None:
-        return ""
-    source = linecache.getline(*node.line).strip()
-    return f", at {node.line.file}:{node.line.number}" + (f" `{source}`" if source else "")
 
 
 def gradcheck(f: Function, x: Any, *args: Any) -> None:
@@ -93,19 +27,23 @@ def gradcheck(f: Function, x: Any, *args: Any) -> None:
     >>> cube = Op("cube", lambda x: x**3, lambda out, x: 2 * x * x)
     >>> gradcheck(lambda x: cube(x) + x, 2.0)
     Traceback (most recent call last):
-    AssertionError: the rule of cube is wrong: for cube(2), its partial by input 1 gives 8, but
+    AssertionError: the rule of cube is wrong: for cube(2), its partial for input 1 gives 8, but
     finite differences give 12
     """
-    many = checks.is_sequence(x)
-    like_x: Any = checks.object_array if checks.is_array(x) else list
-    point = [item.data if isinstance(item, Value) else item for item in checks.scalars("x", x)]
-    call = Recording(f, like_x(point) if many else point[0], args)
+    checks.function("f", f)
+    leaves, shape = nested.scalars("x", x)
+    point = [leaf.data if isinstance(leaf, Value) else leaf for leaf in leaves]
+
+    def recorded(numbers: list[float]) -> Recording:
+        return Recording(lambda x: f(x, *args), nested.nest(shape, numbers))
+
+    call = recorded(point)
+    names, places = nested.paths("f", call.result_shape), nested.paths("x", shape)
     checked: Counter[tuple[Op | None, int]] = Counter()
 
     @functools.cache
     def results(j: int, moved: float) -> list[float]:
-        there = call.like_x(like_x([*point[:j], moved, *point[j + 1 :]]))
-        return [y.data for y in Recording(f, there, args).outputs]
+        return [y.data for y in recorded([*point[:j], moved, *point[j + 1 :]]).outputs]
 
     def result(i: int, j: int, moved: float) -> float:
         return results(j, moved)[i]
@@ -121,9 +59,8 @@ def gradcheck(f: Function, x: Any, *args: Any) -> None:
         noise = ROUNDING * sum(filter(math.isfinite, effects))
         for j, leaf in enumerate(call.inputs):
             probe = Probe(functools.partial(result, i, j), point[j], noise)
-            name = f"f[{i}]" if call.many_outputs else "f"
-            place = f"x[{j}] = {point[j]:.9g}" if many else f"x = {point[j]:.9g}"
-            _check_slope(probe, grads.get(leaf, 0.0), root, name, place)
+            place = f"{places[j]} = {point[j]:.9g}"
+            _check_slope(probe, grads.get(leaf, 0.0), root, name=names[i], place=place)
 
 
 def _backward_pass(root: Value) -> tuple[list[tuple[Value, int]], dict[Value, float]]:
@@ -169,6 +106,6 @@ def _check_rule(node: Value, i: int) -> None:
     if probe.confirms(slope) or probe.kink() or probe.jumps() or math.isnan(probe.slope()[0]):
         return
     raise AssertionError(
-        f"the rule of {op.name} is wrong: for {_call(node)}, its partial by input {i + 1} gives "
-        f"{slope:.7g}, but finite differences give {probe.slope()[0]:.7g}{_place(node)}"
+        f"the rule of {op.name} is wrong: for {as_text(node)}, its partial for input {i + 1} gives "
+        f"{slope:.7g}, but finite differences give {probe.slope()[0]:.7g}{place_of(node)}"
     )

@@ -8,13 +8,23 @@ import sys
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from ..ops import number
+from ..protocols import number
 from ..value import Constant, Scalar, Value
+
+
+def is_bool(x: Any) -> bool:
+    """Whether `x` is Python's bool or NumPy's."""
+    return type(x).__name__ in ("bool", "bool_")
+
+
+def is_integer(x: Any) -> bool:
+    """Whether `x` is an integer of Python's or NumPy's."""
+    return hasattr(x, "__index__") and not (isinstance(x, Value) or is_bool(x) or is_sequence(x))
 
 
 def integer(name: str, x: Any, least: int | None = None) -> int:
     """Return `x` as an int, if it is an integer of Python's or NumPy's, and at least `least`."""
-    if isinstance(x, bool) or not hasattr(x, "__index__") or is_sequence(x):
+    if not is_integer(x):
         raise TypeError(f"{name} must be an integer, but is {x!r:.40}")
     if least is not None and x < least:
         raise ValueError(f"{name} must be at least {least}, but is {x}")
@@ -44,6 +54,13 @@ def positive(name: str, x: Any) -> float:
     return number(x)
 
 
+def not_negative(name: str, x: Any) -> float:
+    """Return `x` as a finite float that is 0 or more."""
+    if finite(name, x) < 0:
+        raise ValueError(f"{name} must not be negative, but is {x}")
+    return number(x)
+
+
 def is_sequence(x: Any) -> bool:
     """Whether `x` holds items in an order, as a list, an array or a generator does."""
     if isinstance(x, (list, tuple)):
@@ -54,12 +71,12 @@ def is_sequence(x: Any) -> bool:
 
 
 def is_array(x: Any) -> bool:
-    return hasattr(x, "__array__") and "numpy" in sys.modules
+    return hasattr(x, "__array__") and "numpy" in sys.modules and is_sequence(x)
 
 
-def object_array(items: list[Any]) -> Any:
-    """Values as a NumPy array. A function that was given one expects `2 * x` to double it."""
-    return sys.modules["numpy"].array(items, dtype=object)
+def like(original: Any, items: list[Any]) -> Any:
+    """The items as an array, if `original` is one: its user expects `2 * x` to double it."""
+    return sys.modules["numpy"].stack(items) if is_array(original) else items
 
 
 def function(name: str, f: Any) -> None:

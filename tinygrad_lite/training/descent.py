@@ -1,4 +1,4 @@
-"""sgd: one training loop, for any loss, on any engine. The plain loop itself is in loops.py."""
+"""sgd: gradient descent on any loss, on any engine. The loop itself reads best in plain.py."""
 
 from __future__ import annotations
 
@@ -6,182 +6,239 @@ import functools
 import math
 import random
 from array import array
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, NoReturn
 
 from ..compiler import engines
-from ..compiler.trace import Program, trace, with_gradient
-from ..support import checks
+from ..compiler.backend import Epochs, Job, Loop
+from ..compiler.gradient import has_branches
+from ..compiler.trace import Program, trace_faithfully
+from ..ops import Rule
+from ..support import checks, threads
 from ..support.progress import Progress
+from ..transforms.tape import Tape
 from ..value import Value, topological_order
 from . import plain
-from .plain import RowFunction
+from .optimizers import Optimizer, Schedule, Update, checked_lr, rate
 from .rows import Rows, as_rows
+from .rowwise import Loss
 
-RowOutputs = Callable[[list[Value], list[Value]], list[Value]]
-
+MAX_EPOCHS = 10_000_000  # Each keeps a number in the history.
 MOST_DRAWS = 1_000_000  # Random numbers held at once, when an epoch needs fewer.
+
+
+class Settings(NamedTuple):
+    """The keyword arguments of `sgd`."""
+
+    lr: float | Schedule
+    epochs: int
+    batch_size: int | None = None
+    seed: int = 0
+    engine: str | None = None
+    optimizer: Rule | None = None
+    weight_decay: float = 0.0
+
+    def checked(self) -> Settings:
+        engines.check(self.engine)
+        if checks.integer("epochs", self.epochs, least=0) > MAX_EPOCHS:
+            raise ValueError(f"epochs is {self.epochs:,}, and the limit is {MAX_EPOCHS:,}")
+        size = self.batch_size
+        return self._replace(
+            lr=checked_lr(self.lr),
+            epochs=int(self.epochs),
+            batch_size=None if size is None else checks.integer("batch_size", size, least=1),
+            seed=checks.integer("seed", self.seed),
+            weight_decay=Update(self.optimizer, self.weight_decay).weight_decay,
+        )
 
 
 class Fit(NamedTuple):
     """The result of `sgd`."""
 
-    params: list[float]
+    params: Any
     loss: float  # The mean over all rows, after the last step.
     history: list[float]  # Each epoch's loss, before its step.
 
     def __repr__(self) -> str:
-        return f"Fit(params={self.params}, loss={self.loss}, epochs={len(self.history)})"
+        params = repr(self.params)
+        shown = params if len(params) <= 200 else f"{params[:200]}..."
+        return f"Fit(params={shown}, loss={self.loss}, epochs={len(self.history)})"
 
 
 def sgd(
-    loss: RowFunction,
+    loss: Callable[[Any, Any], Any],
     params: Any,
     rows: Any,
     *,
-    lr: float,
+    lr: float | Schedule,
     epochs: int,
     batch_size: int | None = None,
     seed: int = 0,
     engine: str | None = None,
+    optimizer: Rule | None = None,
+    weight_decay: float = 0.0,
 ) -> Fit:
     """Descend on the mean of `loss(params, row)` over the rows. `params` is left as it is.
 
+    `params` holds numbers in lists, tuples, dicts and arrays, or objects with `parameters()`.
     Each step uses all rows, or `batch_size` of them in an order that is shuffled from `seed`.
 
     >>> def squared_error(params, row):
-    ...     return (params[0] * row[0] - row[1]) ** 2
-    >>> fit = sgd(squared_error, [0.0], [[1, 2], [2, 4]], lr=0.1, epochs=100)
-    >>> round(fit.params[0], 9)
+    ...     return (params["slope"] * row[0] - row[1]) ** 2
+    >>> fit = sgd(squared_error, {"slope": 0.0}, [[1, 2], [2, 4]], lr=0.1, epochs=100)
+    >>> round(fit.params["slope"], 9)
     2.0
     """
     checks.function("loss", loss)
-    params, table = checks.sequence("params", params), as_rows("rows", rows)
-    values = [
-        checks.finite(f"params[{i}]", p.data if isinstance(p, Value) else p)
-        for i, p in enumerate(params)
-    ]
-    lr, epochs = checks.positive("lr", lr), checks.integer("epochs", epochs, least=0)
-    if engine == "eager":  # The compiled engines refuse any Value from outside.
-        _check_uses_its_own(loss, params, values, table)
-    descent = Descent(loss, len(values), table, batch_size, engine)
-    history: list[float] = []
-
-    def note(losses: array[float]) -> None:
-        history.extend(losses.tolist())
-        progress.advance(len(losses))
-
-    with Progress(epochs, "epoch") as progress:
-        final = descent.run(values, lr, epochs, checks.integer("seed", seed), note)
-    return Fit(values, final, history)
-
-
-def _check_uses_its_own(
-    loss: RowFunction, params: list[Any], values: list[float], table: Rows
-) -> None:
-    """A loss that reads the caller's Values, not its first argument, would train nothing."""
-    if callers := {p for p in params if isinstance(p, Value)}:
-        result = loss([Value(x) for x in values], [Value(x) for x in table[0]])
-        if callers.intersection(topological_order(checks.one_value("loss", result))):
-            raise TypeError(
-                "loss closes over a Value of params, which sgd never changes: compute with the "
-                "list that loss gets as its first argument"
-            )
+    table = as_rows("rows", rows)
+    settings = Settings(
+        lr, epochs, batch_size, seed, engine=engine, optimizer=optimizer, weight_decay=weight_decay
+    )
+    function = Loss(loss, params, len(table.columns), engine)
+    fit = Descent(function, table, settings).fit(function.parameters.numbers)
+    return fit._replace(params=function.parameters.with_numbers(fit.params))
 
 
 class Descent:
-    """A loss that is traced and compiled for one table, ready to descend from any start."""
+    """A loss that is compiled for one table, ready to descend from any start."""
 
-    def __init__(
-        self,
-        loss: RowFunction,
-        parameters: int,
-        table: Rows,
-        batch_size: int | None = None,
-        engine: str | None = None,
-        threads: int = 0,  # At most; 0 is one for each core.
-    ) -> None:
-        engines.check(engine)
-        self.rows = rows = len(table)
-        self.batch = (
-            rows if batch_size is None else min(rows, checks.integer("batch_size", batch_size, 1))
-        )
-        self.new_loop = _loop_maker(loss, parameters, table, self.batch, engine, threads)
-        self.loop = self.new_loop() if self.batch == rows else None  # Shuffling would change it.
+    def __init__(self, loss: Loss, rows: Rows, settings: Settings, cores: int = 0) -> None:
+        self.loss, self.rows, self.settings = loss, rows, settings.checked()
+        self.batch = min(len(rows), self.settings.batch_size or len(rows))
+        self.batches = math.ceil(len(rows) / self.batch)  # In each epoch.
+        self.cores = cores or threads.cores()
+        self.update = Update(settings.optimizer, settings.weight_decay)
+        if loss.engine != "eager":
+            self.is_exact = not has_branches(loss.program)
+            self.loop = self._compile(exact=False)
+
+    def _compile(self, exact: bool) -> Loop:
+        gradient = self.loss.gradient(exact)
+        # A custom operation that needs floats may raise, so it must not run in an untaken branch.
+        if gradient is None or (gradient.custom_ops() and not exact):
+            self.is_exact = True
+            return self._compile(exact=True)
+        plain_rule = self.settings.optimizer is None and not self.update.weight_decay
+        update = _plain_update() if plain_rule else _traced(self.update)
+        back_end, (gradient, update) = engines.choose(self.loss.engine, gradient, update)
+        return back_end.loop(Job(gradient, update, self.rows, batch=self.batch, threads=self.cores))
+
+    @functools.cached_property
+    def exact_loop(self) -> Loop:
+        return self._compile(exact=True)
+
+    def fit(self, start: Sequence[float]) -> Fit:
+        """Descend from a flat list of numbers, with a progress bar."""
+        unit = "epoch" if self.batches == 1 else "step"
+        with Progress(self.settings.epochs * self.batches, unit) as progress:
+            numbers, loss, history = self.run(start, self.settings.seed, progress.advance)
+        return Fit(numbers, loss, history.tolist())
 
     def run(
-        self,
-        values: list[float],
-        lr: float,
-        epochs: int,
-        seed: int = 0,
-        note: Callable[[array[float]], None] = lambda losses: None,
-    ) -> float:
-        """Move `values` in place, and return the final loss. `note` gets the history, in pieces."""
-        rng = random.Random(seed) if self.batch < self.rows else None
-        loop = self.loop or self.new_loop()
-        chunk = min(loop.chunk, 1 + MOST_DRAWS // self.rows) if rng else loop.chunk
-        for done in range(0, epochs, chunk):
-            count = min(chunk, epochs - done)
-            draws = array("I", rng.randbytes(4 * self.rows * count)) if rng else None
-            losses = loop.epochs(values, lr, count, draws)
-            if not math.isfinite(sum(losses)):
-                for epoch, loss in enumerate(losses, done + 1):
-                    _check_finite(loss, "in", epoch, lr)
-            note(losses)
-        final: float = loop.loss(values)
-        _check_finite(final, "after", epochs, lr)
-        return final
+        self, start: Sequence[float], seed: int, advance: Callable[[int], None] = lambda steps: None
+    ) -> tuple[list[float], float, array[float]]:
+        """Return the last numbers, their loss, and the history. `advance` hears of the steps."""
+        rng = random.Random(seed) if self.batches > 1 else None
+        descend = self._eagerly if self.loss.engine == "eager" else self._compiled
+        numbers, loss, history = descend(start, rng, advance)
+        if not (math.isfinite(loss) and all(map(math.isfinite, numbers))):
+            self._diverged(numbers, "after", self.settings.epochs)
+        return numbers, loss, history
 
+    def _draws(self, rng: random.Random, epochs: int) -> array[int]:
+        return array("I", rng.randbytes(4 * len(self.rows) * epochs))
 
-def _loop_maker(
-    loss: RowFunction, parameters: int, table: Rows, batch: int, engine: str | None, threads: int
-) -> Callable[[], Any]:
-    if engine == "eager":
-        return lambda: plain.Loop(functools.partial(plain.eager_sums, loss), table, batch, chunk=1)
-    program = _trace(lambda p, row: [checks.one_value("loss", loss(p, row))], parameters, table)
-    # The rules of a custom operation may read a global that has changed, so run them anew.
-    differentiate = with_gradient if program.custom_ops() else _known_gradients
-    engine, program = engines.choose(engine, differentiate(program, parameters))
-    back_end = engines.back_end(engine)
-    if engine == "native":
-        return lambda: back_end.Loop(program, parameters, table, batch, threads)
-    sums = back_end.summer(program, parameters)
-    chunk = 1 + 1_000_000 // (len(table) * (len(program.code) + 1))
-    return lambda: plain.Loop(sums, table, batch, chunk)
+    def _eagerly(
+        self, start: Sequence[float], rng: random.Random | None, advance: Callable[[int], None]
+    ) -> tuple[list[float], float, array[float]]:
+        from ..compiler.python import shuffle
 
+        settings, rows, history = self.settings, list(self.rows), array("d")
+        leaves, call = self.loss.on_values(start)
+        optimizer = Optimizer(
+            leaves or [Value(0)], settings.lr, settings.optimizer, settings.weight_decay
+        )
+        order, checked = array("I", range(len(rows))), False
 
-def row_mapper(
-    f: RowOutputs, parameters: int, table: Rows, engine: str | None = None
-) -> Callable[[list[float]], list[list[float]]]:
-    """Compile `f(params, row)`. The result gives, for some parameters, a column for each output."""
+        def row_loss(row: plain.Row) -> Value:
+            nonlocal checked
+            (result,) = call(row)
+            if not checked:
+                checked = True
+                self._check_uses_its_own(result)
+            return result
 
-    def eagerly(values: list[float]) -> list[list[float]]:
-        params = [Value(x) for x in values]
-        rows = [[y.data for y in f(params, [Value(x) for x in row])] for row in table]
-        return [list(column) for column in zip(*rows, strict=True)]
+        def batches() -> Iterator[list[tuple[float, ...]]]:
+            picks = shuffle(order, self._draws(rng, 1)) if rng else order
+            for first in range(0, len(rows), self.batch):
+                yield [rows[i] for i in picks[first : first + self.batch]]
+                advance(1)
 
-    engines.check(engine)
-    if engine == "eager":
-        return eagerly
-    engine, program = engines.choose(engine, _trace(f, parameters, table))
-    return engines.back_end(engine).mapper(program, parameters, table)  # type: ignore[no-any-return]
+        for epoch in range(1, settings.epochs + 1):
+            history.append(plain.epoch(row_loss, batches(), optimizer) / len(rows))
+            if not (math.isfinite(history[-1]) and all(math.isfinite(p.data) for p in leaves)):
+                self._diverged([], "in", epoch)
+        loss = sum(row_loss(row).data for row in rows) / len(rows)
+        return [p.data for p in leaves], loss, history
 
+    def _check_uses_its_own(self, result: Value) -> None:
+        """A loss that reads the caller's Values, not its first argument, would train nothing."""
+        callers = {id(p) for p in self.loss.parameters.found}
+        if any(id(node) in callers for node in topological_order(result)):
+            raise TypeError(
+                "loss closes over a Value of params, which sgd never changes: compute with the "
+                "copy that loss gets as its first argument"
+            )
 
-_known_gradients = functools.lru_cache(maxsize=32)(with_gradient)
+    def _compiled(
+        self, start: Sequence[float], rng: random.Random | None, advance: Callable[[int], None]
+    ) -> tuple[list[float], float, array[float]]:
+        loop, lr, history = self.loop, self.settings.lr, array("d")
+        state = [array("d", start), *[array("d", [x]) * len(start) for x in self.update.start]]
+        order = array("I", range(len(self.rows)) if rng else ())
+        at_once = max(1, min(loop.steps_at_once // self.batches, MOST_DRAWS // max(1, len(order))))
+        for done in range(0, self.settings.epochs, at_once):
+            count = min(at_once, self.settings.epochs - done)
+            steps = range(done * self.batches, (done + count) * self.batches)
+            epochs = Epochs(
+                picks=loop.shuffle(order, self._draws(rng, count)) if rng else None,
+                rates=array("d", [rate(lr, step) for step in steps] if callable(lr) else [lr]),
+                history=array("d", [0.0]) * count,
+            )
+            step = 0
+            while step < len(steps):
+                wanted = range(step, min(step + loop.steps_at_once, len(steps)))
+                step, loss = loop.run(state, epochs, wanted)
+                advance(step - wanted.start)
+                if step < wanted.stop:
+                    if self.is_exact or loop is not self.loop or not math.isfinite(loss):
+                        self._diverged(state[0], "in", done + step // self.batches + 1)
+                    loop = self.exact_loop  # The NaN may come from a branch that was not taken.
+            history += epochs.history
+        return state[0].tolist(), loop.loss(state[0]), history
 
-
-def _trace(f: RowOutputs, parameters: int, table: Rows) -> Program:
-    def on_one_row(inputs: list[Any]) -> list[Value]:
-        return f(inputs[:parameters], inputs[parameters:])
-
-    return trace(on_one_row, parameters + len(table.columns))
-
-
-def _check_finite(loss: float, when: str, epoch: int, lr: float) -> None:
-    if not math.isfinite(loss):
-        advice = f"try an lr below {lr:g}, or " if epoch > 1 else ""
+    def _diverged(self, numbers: Sequence[float], when: str, epoch: int) -> NoReturn:
+        if self.loss.engine != "eager" and self.loss.program.index_errors:
+            self.loss.columns(numbers, self.rows)  # A bad index shows as NaN. This names it.
+        lr = self.settings.lr
+        smaller = "a smaller lr" if callable(lr) else f"an lr below {lr:g}"
+        advice = f"try {smaller}, or " if epoch > 1 or self.batches > 1 else ""
         raise FloatingPointError(
             f"the loss or a parameter stopped being finite {when} epoch {epoch}: "
             f"{advice}look at one row's loss with find_nonfinite"
         )
+
+
+def _traced(update: Update) -> Program:
+    """See `Job.update`."""
+    tape = Tape(4 + len(update.start))
+    lr, scale, p, total, *state = tape.inputs
+    program, _ = trace_faithfully(tape, lambda: update(p, total * scale, lr, state), [update.rule])
+    if program.index_errors:
+        raise ValueError('an optimiser that uses pick needs engine="eager"')
+    return program._replace(parameters=2)
+
+
+@functools.cache
+def _plain_update() -> Program:
+    return _traced(Update(None, 0.0))

@@ -3,42 +3,47 @@
 from __future__ import annotations
 
 import functools
-import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import MethodType
 from typing import Any
 
-from ..ops import Op
-from ..support import checks
+from ..support import bytecode, checks
 from ..value import Scalar, Value, as_value, backpropagate, clock, topological_order
-from . import modes
+from . import modes, nested
+from .tape import variable
 
 Function = Callable[..., Any]
+Argnums = int | Sequence[int]
 
 
-def _one(out: Any, x: Any) -> float:  # Named, so that graphs of gradients can be pickled.
-    return 1.0
+class Variable(Value):
+    """A leaf that stands for a number of the caller's. A copy of it would lose its gradient."""
+
+    __slots__ = ()
+
+    def __deepcopy__(self, memo: object) -> Variable:
+        return self
 
 
-# Each call differentiates by variables of its own, so nested calls never confuse theirs. A variable
-# that stands for the caller's Value is joined to it by this operation.
-variable = Op("copy", operator.pos, _one)
+def _variable_for(x: Scalar) -> Value:
+    """Each call has variables of its own, so nested calls never confuse theirs."""
+    if not isinstance(x, Value):
+        return Variable(x)
+    joined = variable(x)
+    if not joined.is_tracer:
+        joined.__class__ = Variable
+    return joined
 
 
 class Recording:
-    """The graph of one call `f(x, *args)`."""
+    """The graph of one call `f(x)`."""
 
-    def __init__(self, f: Function, x: Any, args: Any = (), kwargs: Any = None) -> None:
-        checks.function("f", f)
+    def __init__(self, f: Callable[[Any], Any], x: Any, name: str = "x") -> None:
         start = next(clock)
-        self.many_inputs = checks.is_sequence(x)
-        self.inputs: list[Value] = [
-            variable(item) if isinstance(item, Value) else Value(item)
-            for item in checks.scalars("x", x)
-        ]
-        argument = checks.object_array(self.inputs) if checks.is_array(x) else list(self.inputs)
-        result = f(self.like_x(argument), *args, **(kwargs or {}))
-        self.many_outputs = checks.is_sequence(result)
-        self.results = checks.scalars("the function's result", result)
+        leaves, self.x_shape = nested.scalars(name, x)
+        self.inputs = [_variable_for(leaf) for leaf in leaves]
+        result = f(nested.nest(self.x_shape, self.inputs))
+        self.results, self.result_shape = nested.scalars("the function's result", result)
         self.outputs = [as_value(y) for y in self.results]
         self.order = topological_order(*self.outputs, since=start)
         # If the caller's Values took part, answers must be Values too, or a gradient would be lost.
@@ -46,25 +51,22 @@ class Recording:
         closed_over = bool(self.order) and self.order[0].serial < start
         self.symbolic = passed_in or closed_over
 
-    def like_x(self, items: list[Any]) -> Any:
-        return items if self.many_inputs else items[0]
-
-    def like_result(self, items: list[Any]) -> Any:
-        return items if self.many_outputs else items[0]
-
-    def answers(self, items: list[Scalar]) -> list[Any]:
+    def answers(self, items: list[Scalar]) -> list[Scalar]:
         """All Values, or all floats."""
         if self.symbolic:
             return [as_value(x) for x in items]
         return [x.data if isinstance(x, Value) else float(x) for x in items]
 
-    def reverse(self, root: Value) -> list[Any]:
+    def result(self) -> Any:
+        return nested.nest(self.result_shape, self.answers(self.results))
+
+    def reverse(self, root: Value) -> list[Scalar]:
         if self.symbolic:
             return self.answers(modes.reverse(self.order, root, self.inputs))
-        grads = backpropagate(topological_order(root) if self.many_outputs else self.order)
+        grads = backpropagate(topological_order(root) if self.result_shape else self.order)
         return [grads.get(x, 0.0) for x in self.inputs]
 
-    def forward(self, tangents: dict[Value, Scalar]) -> list[Any]:
+    def forward(self, tangents: list[tuple[Value, Scalar]]) -> list[Scalar]:
         return self.answers(modes.forward(self.needed, tangents, self.outputs, self.symbolic))
 
     @functools.cached_property
@@ -72,33 +74,103 @@ class Recording:
         return modes.needed(self.order, self.outputs)
 
 
-def value_and_grad(f: Function) -> Function:
-    """Return a function that gives `f(x, *args)` and its gradient by `x`, from one call of `f`.
+class Derivative:
+    """A function that gives a derivative of `f`. It takes the arguments that `f` takes."""
+
+    def __init__(self, answer: Callable[[Recording], Any], f: Function, argnums: Argnums) -> None:
+        checks.function("f", f)
+        self._answer, self.__wrapped__, self._several = answer, f, checks.is_sequence(argnums)
+        numbers = checks.sequence("argnums", argnums) if self._several else [argnums]
+        self._places = [checks.integer("argnums", number, least=0) for number in numbers]
+        if len(set(self._places)) < max(1, len(numbers)):
+            raise ValueError(f"argnums must name some arguments, each once, but is {argnums}")
+        self._names = bytecode.parameter_names(f, max(self._places) + 1)
+        # For tracebacks and generated code.
+        self.__name__ = f"{answer.__name__[1:]}_{getattr(f, '__name__', 'f').strip('<>')}"
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        given = list(args)
+        for name in self._names[len(args) :]:
+            if name not in kwargs:
+                raise TypeError(f"{self.__name__} needs a value for the argument {name}")
+            given.append(kwargs.pop(name))
+
+        def call(x: Any) -> Any:
+            for place, part in zip(self._places, x if self._several else [x], strict=True):
+                given[place] = part
+            return self.__wrapped__(*given, **kwargs)
+
+        if self._several:
+            return self._answer(Recording(call, tuple([given[i] for i in self._places]), "args"))
+        return self._answer(Recording(call, given[self._places[0]], self._names[-1]))
+
+    def __get__(self, instance: object, owner: object = None) -> Function:
+        return self if instance is None else MethodType(self, instance)
+
+    def __repr__(self) -> str:
+        return f"<function {self.__name__}>"
+
+
+def _grad(call: Recording) -> Any:
+    if call.result_shape:
+        raise TypeError(
+            "a gradient needs a function that returns one number, but this one returns "
+            f"{len(call.outputs)} in a container: use jacobian"
+        )
+    return nested.nest(call.x_shape, call.reverse(call.outputs[0]))
+
+
+def _value_and_grad(call: Recording) -> tuple[Any, Any]:
+    return call.result(), _grad(call)
+
+
+def _jacobian(call: Recording) -> Any:
+    if len(call.outputs) < len(call.inputs):
+        rows = [call.reverse(y) for y in call.outputs]
+    else:
+        columns = [call.forward([(x, 1.0)]) for x in call.inputs]
+        rows = [[column[i] for column in columns] for i in range(len(call.outputs))]
+    return nested.stack(call.result_shape, call.x_shape, rows)
+
+
+def grad(f: Function, argnums: Argnums = 0) -> Function:
+    """Return the derivative of `f` with respect to its first argument, or those of `argnums`.
+
+    That argument may be a number, or numbers in lists, tuples, dicts and arrays.
+
+    >>> grad(grad(lambda x: x**3))(2.0)
+    12.0
+    >>> grad(lambda p: p["w"][0] * p["b"])({"w": [2, 3], "b": 5})
+    {'w': [5.0, 0.0], 'b': 2.0}
+    """
+    return Derivative(_grad, f, argnums)
+
+
+def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
+    """Return a function that gives the result of `f` and its gradient, from one call of `f`.
 
     >>> value_and_grad(lambda v: v[0] * v[1])([2, 5])
     (10.0, [5.0, 2.0])
     """
-
-    def value_and_gradient(x: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        call = Recording(f, x, args, kwargs)
-        if call.many_outputs:
-            raise TypeError(
-                f"a gradient needs a function that returns one number, but this one returns a "
-                f"sequence of {len(call.outputs)}: use jacobian"
-            )
-        return call.answers(call.results)[0], call.like_x(call.reverse(call.outputs[0]))
-
-    return _derived(value_and_gradient, "value_and_grad", f)
+    return Derivative(_value_and_grad, f, argnums)
 
 
-def grad(f: Function) -> Function:
-    """Return the derivative of `f` by its first argument, a number or a flat sequence.
+def jacobian(f: Function, argnums: Argnums = 0) -> Function:
+    """Return a function that gives the table of ∂f[i]/∂x[j], by the mode with fewer passes.
 
-    >>> grad(grad(lambda x: x**3))(2.0)
-    12.0
+    >>> jacobian(lambda v: [v[0] * v[1], v[1]])([2, 5])
+    [[5.0, 2.0], [0.0, 1.0]]
     """
-    both = value_and_grad(f)
-    return _derived(lambda x, /, *args, **kwargs: both(x, *args, **kwargs)[1], "grad", f)
+    return Derivative(_jacobian, f, argnums)
+
+
+def hessian(f: Function, argnums: Argnums = 0) -> Function:
+    """Return a function that gives the second derivatives: forward mode over reverse mode.
+
+    >>> hessian(lambda v: v[0] ** 2 * v[1])([2, 5])
+    [[10.0, 4.0], [4.0, 0.0]]
+    """
+    return jacobian(grad(f, argnums), argnums)
 
 
 def jvp(f: Function, x: Any, tangent: Any) -> tuple[Any, Any]:
@@ -107,46 +179,9 @@ def jvp(f: Function, x: Any, tangent: Any) -> tuple[Any, Any]:
     >>> jvp(lambda v: v[0] * v[1], [2, 5], [1, 0])
     (10.0, 5.0)
     """
-    tangents = checks.scalars("tangent", tangent)
-    call = Recording(f, x)
-    if len(tangents) != len(call.inputs):
-        raise ValueError(f"tangent has {len(tangents)} values, but x has {len(call.inputs)}")
-    call.symbolic |= any(isinstance(t, Value) for t in tangents)
-    slopes = call.forward(dict(zip(call.inputs, tangents, strict=True)))
-    return call.like_result(call.answers(call.results)), call.like_result(slopes)
-
-
-def jacobian(f: Function) -> Function:
-    """Return a function that gives the table of d f[i] / d x[j], by the mode with fewer passes.
-
-    >>> jacobian(lambda v: [v[0] * v[1], v[1]])([2, 5])
-    [[5.0, 2.0], [0.0, 1.0]]
-    """
-
-    def table(x: Any, /, *args: Any, **kwargs: Any) -> Any:
-        call = Recording(f, x, args, kwargs)
-        if len(call.outputs) < len(call.inputs):
-            rows = [call.reverse(y) for y in call.outputs]
-        else:
-            columns = [call.forward({x: 1.0}) for x in call.inputs]
-            rows = [[column[i] for column in columns] for i in range(len(call.outputs))]
-        return call.like_result([call.like_x(row) for row in rows])
-
-    return _derived(table, "jacobian", f)
-
-
-def hessian(f: Function) -> Function:
-    """Return a function that gives the second derivatives: forward mode over reverse mode.
-
-    >>> hessian(lambda v: v[0] ** 2 * v[1])([2, 5])
-    [[10.0, 4.0], [4.0, 0.0]]
-    """
-    return _derived(jacobian(grad(f)), "hessian", f)
-
-
-def _derived(derivative: Function, transform: str, f: Function) -> Function:
-    """Name a derivative after its function, for tracebacks and generated code."""
     checks.function("f", f)
-    derivative.__name__ = f"{transform}_{getattr(f, '__name__', 'f').strip('<>')}"
-    vars(derivative)["__wrapped__"] = f  # It takes the same arguments.
-    return derivative
+    call = Recording(f, x)
+    tangents = nested.matching("tangent", tangent, "x", call.x_shape)
+    call.symbolic |= any(isinstance(t, Value) for t in tangents)
+    slopes = call.forward(list(zip(call.inputs, tangents, strict=True)))
+    return call.result(), nested.nest(call.result_shape, slopes)

@@ -3,6 +3,8 @@
 `backpropagate` runs the rules on floats. Here they run on the graph's own Values, so a derivative
 is one more graph: to draw, to differentiate again, or to compile. A tracer cannot say whether an
 edge is used, so each derivative travels with a condition that says whether anything reached it.
+
+A tracer cannot be a key either, so nodes go by their serial numbers.
 """
 
 from __future__ import annotations
@@ -14,7 +16,8 @@ from typing import Any, NamedTuple, NoReturn
 from ..context import scope
 from ..ops import Op, where
 from ..value import Constant, Scalar, Value
-from .tape import BUILT_IN, Tracer
+from .custom import is_traceable
+from .tape import BUILT_IN, Condition, Tracer, as_condition
 
 BACKWARD, FORWARD = "backward pass", "forward mode"  # The scopes of the Values made here.
 
@@ -27,92 +30,109 @@ class Flow(NamedTuple):
 
 
 def reverse(order: list[Value], root: Value, inputs: list[Value]) -> list[Scalar]:
-    """Return the derivatives of one result by all inputs, walking from the result back."""
-    flows = {root: Flow(1.0)}
-    varying = _varying(order, inputs)
+    """Return the derivatives of one result with respect to all inputs, from the result back."""
+    flows, rules = {root.serial: Flow(1.0)}, Rules(symbolic=True)
+    varying = {x.serial for x in inputs}
+    for node in order:
+        if any(x.serial in varying for x in node.inputs):
+            varying.add(node.serial)
     with scope(BACKWARD):
         for node in reversed(order):
-            if node not in flows:
+            if node.serial not in flows:
                 continue
-            upstream, reached = flows[node]
+            upstream, reached = flows[node.serial]
             if isinstance(upstream, Tracer) and upstream.gradient_of is None:
                 upstream.gradient_of = node
-            for i, x, used in _edges(node, varying, symbolic=True):
+            for i, x, used in rules.edges(node, varying):
                 live = _both(reached, used)
-                local = _local(node, i, live, symbolic=True)
+                local = rules.local(node, i, live)
                 # An upstream that nothing reached is 0, and stays 0 if the factor is finite.
                 harmless = not isinstance(local, Value) and math.isfinite(local)
                 _add(flows, x, _only_if(used if harmless else live, _times(upstream, local)), live)
-    return [flows[x].amount if x in flows else 0.0 for x in inputs]
+    return _amounts(flows, inputs)
 
 
 def forward(
-    order: list[Value], tangents: dict[Value, Scalar], roots: list[Value], symbolic: bool
+    order: list[Value], tangents: list[tuple[Value, Scalar]], roots: list[Value], symbolic: bool
 ) -> list[Scalar]:
-    """Return the derivatives of all results along one direction, walking from the inputs on."""
-    flows = {x: Flow(t, t != 0) for x, t in tangents.items() if isinstance(t, Value) or t != 0}
+    """Return the derivatives of all results along one direction, from the inputs on."""
+    flows = {x.serial: Flow(t, t != 0) for x, t in tangents if isinstance(t, Value) or t != 0}
+    rules = Rules(symbolic)
     with scope(FORWARD):
         for node in order:
-            for i, x, used in _edges(node, flows, symbolic):
-                tangent, live = flows[x]
-                local = _local(node, i, used, symbolic)
+            for i, x, used in rules.edges(node, flows):
+                tangent, live = flows[x.serial]
+                local = rules.local(node, i, used)
                 if live is not True:  # Keep a tangent of 0 in the graph, but away from inf.
                     local = _only_if(live | (abs(local) < math.inf), local)
                 _add(flows, node, _only_if(used, _times(tangent, local)), _both(live, used))
-    return [flows[root].amount if root in flows else 0.0 for root in roots]
+    return _amounts(flows, roots)
 
 
 def needed(order: list[Value], roots: list[Value]) -> list[Value]:
     """The nodes that lead to a root by edges that may be used. No other's rule need run."""
-    known, found = set(order), set(roots)
+    known, found = {node.serial for node in order}, {root.serial for root in roots}
+    on_floats, on_tracers = Rules(symbolic=False), Rules(symbolic=True)
     for node in reversed(order):
-        if node in found and known.issuperset(node.inputs):
-            found.update(x for _, x, _ in _edges(node, known, symbolic=isinstance(node, Tracer)))
-    return [node for node in order if node in found]
+        if node.serial in found and all(x.serial in known for x in node.inputs):
+            rules = on_tracers if node.is_tracer else on_floats
+            found.update(x.serial for _, x, _ in rules.edges(node, known))
+    return [node for node in order if node.serial in found]
 
 
-def _varying(order: list[Value], inputs: list[Value]) -> set[Value]:
-    """The inputs, and the Values that depend on them."""
-    varying = set(inputs)
-    for node in order:
-        if not varying.isdisjoint(node.inputs):
-            varying.add(node)
-    return varying
+class Rules:
+    """Runs the rules of nodes: on their floats or, if `symbolic`, on the Values themselves."""
+
+    def __init__(self, symbolic: bool) -> None:
+        self.symbolic = symbolic
+        self.traceable: dict[object, bool] = {}
+
+    def arguments(self, node: Value) -> Any:
+        if not self.symbolic:
+            return node.seen
+        if not node.is_tracer:
+            for x, seen in zip([node, *node.inputs], node.seen, strict=True):
+                if x.data.hex() != seen.hex():
+                    raise ValueError(
+                        f"{x!r} was {seen} when it was used: assign to .data afterwards"
+                    )
+        return [node, *[x.data if type(x) is Constant else x for x in node.inputs]]
+
+    def edges(self, node: Value, wanted: Container[int]) -> list[tuple[int, Value, Any]]:
+        """Each wanted input that may have been used: its place, itself, and the condition."""
+        edges = [(i, x, True) for i, x in enumerate(node.inputs) if x.serial in wanted]
+        if not (edges and node.op and node.op.used):
+            return edges
+        arguments = self.arguments(node) if node.is_tracer else node.seen
+        used = [as_condition(u) for u in node.op.used(*arguments)]
+        return [(i, x, used[i]) for i, x, _ in edges if used[i] is not False]
+
+    def local(self, node: Value, i: int, live: Any) -> Any:
+        """The partial derivative of `node` with respect to its input `i`."""
+        op, arguments = node.op, self.arguments(node)
+        assert op is not None
+        rule = op.partials[i]
+        if op in BUILT_IN or not self.symbolic:
+            return rule(*arguments)
+        if node.is_tracer:
+            constants = tuple([None if isinstance(x, Value) else x for x in arguments])
+            if (rule, constants) not in self.traceable:
+                self.traceable[rule, constants] = is_traceable(rule, constants)
+            if self.traceable[rule, constants]:
+                return rule(*arguments)
+        else:
+            try:
+                result = rule(*arguments)
+                if result == rule(*node.seen):
+                    return result
+            except (TypeError, AttributeError, LookupError):
+                pass
+        return _on_floats(op, i, len(arguments))(live, *arguments)
 
 
-def _arguments(node: Value, symbolic: bool) -> Any:
-    """What the rules of `node` are run on."""
-    if not symbolic:
-        return node.seen
-    if not isinstance(node, Tracer):
-        for x, seen in zip([node, *node.inputs], node.seen, strict=True):
-            if x.data.hex() != float(seen).hex():
-                raise ValueError(f"{x!r} was {seen} when it was used: assign to .data afterwards")
-    return [node, *[x.data if type(x) is Constant else x for x in node.inputs]]
+def _on_floats(op: Op, i: int, count: int) -> Op:
+    """A user's rule that needs plain floats can still be called, as an operation of its own."""
 
-
-def _edges(node: Value, wanted: Container[Value], symbolic: bool) -> list[tuple[int, Value, Any]]:
-    """Each wanted input that may have been used: its place, itself, and the condition of use."""
-    edges = [(i, x, True) for i, x in enumerate(node.inputs) if x in wanted]
-    if not (edges and node.op and node.op.used):
-        return edges
-    used = [
-        u if isinstance(u, Tracer) else bool(u) for u in node.op.used(*_arguments(node, symbolic))
-    ]
-    return [(i, x, used[i]) for i, x, _ in edges if used[i] is not False]
-
-
-def _local(node: Value, i: int, live: Any, symbolic: bool) -> Any:
-    """The partial derivative of `node` by its input `i`."""
-    op, arguments = node.op, _arguments(node, symbolic)
-    assert op is not None
-    try:
-        return op.partials[i](*arguments)
-    except (TypeError, AttributeError):
-        if op in BUILT_IN or not symbolic:
-            raise
-
-    # The user's rule needs plain floats. It can still be called, as an operation of its own.
     def no_rule(*_: object) -> NoReturn:
         raise TypeError(
             f"the rule of {op.name} works on plain floats only, so it cannot be differentiated "
@@ -120,10 +140,10 @@ def _local(node: Value, i: int, live: Any, symbolic: bool) -> Any:
         )
 
     def call(live: float, *numbers: float) -> Any:
-        return op.partials[i](*numbers) if live else 0.0
+        return op.partials[i](*map(float, numbers)) if live else 0.0
 
-    used = [False] + [True] * len(arguments)
-    return Op(f"{op.name}'", call, *[no_rule] * len(used), used=lambda *_: used)(live, *arguments)
+    used = [False] + [True] * count
+    return Op(f"{op.name}'", call, *[no_rule] * len(used), used=lambda *_: used)
 
 
 def _times(a: Any, b: Any) -> Any:
@@ -141,10 +161,18 @@ def _only_if(condition: Any, amount: Any) -> Any:
     return amount if condition is True else where(condition, amount, 0.0)
 
 
-def _add(flows: dict[Value, Flow], node: Value, amount: Any, live: Any) -> None:
-    if node in flows:
-        before = flows[node]
-        amount = before.amount + amount
+def _add(flows: dict[int, Flow], node: Value, amount: Any, live: Any) -> None:
+    if before := flows.get(node.serial):
+        amount = _as_float(before.amount) + amount
         if before.live is not live:
             live = True if before.live is True or live is True else before.live | live
-    flows[node] = Flow(amount, live)
+    flows[node.serial] = Flow(amount, live)
+
+
+def _as_float(x: Any) -> Any:
+    """A derivative is a float, even if a rule gave a comparison as its result."""
+    return 1.0 * x if isinstance(x, Condition) else x
+
+
+def _amounts(flows: dict[int, Flow], nodes: list[Value]) -> list[Scalar]:
+    return [_as_float(flows[x.serial].amount) if x.serial in flows else 0.0 for x in nodes]

@@ -10,12 +10,10 @@ import mpmath as mp
 import pytest
 from helpers import REFERENCE, SPECIAL, close
 
-from tinygrad_lite import jit, ops
-from tinygrad_lite.compiler import engines
+from tinygrad_lite import jit, ops, sgd
 from tinygrad_lite.compiler.native import machine, runtime
 from tinygrad_lite.models import ring_data, train_network
-from tinygrad_lite.training.descent import Descent
-from tinygrad_lite.training.rows import as_rows
+from tinygrad_lite.support import threads
 
 
 @pytest.mark.parametrize("name", ["exp", "log", "tanh", "sin", "cos", "sigmoid", "softplus"])
@@ -44,53 +42,63 @@ def test_our_own_functions_are_within_5_ulp_over_all_doubles(name):
 
 @pytest.fixture
 def fresh_cache():
-    runtime._kernel.cache_clear()
-    yield runtime._kernel.cache_clear
-    runtime._kernel.cache_clear()
+    def clear():
+        for cache in (runtime._kernel, runtime._steps, runtime._map_kernel):
+            cache.cache_clear()
+
+    clear()
+    yield clear
+    clear()
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="compiles for x86 processors")
-@pytest.mark.parametrize("rows", [5, 3001])
-def test_the_bits_do_not_depend_on_the_vector_width(rows, monkeypatch, fresh_cache):
+@pytest.mark.parametrize(("rows", "hidden"), [(5, 4), (3001, 4), (301, 70)])
+def test_the_bits_do_not_depend_on_the_vector_width(rows, hidden, monkeypatch, fresh_cache):
     processors = [("x86-64", ""), machine.HOST]
     processors += [("x86-64", "+avx2,+fma")] * ("+avx2" in machine.HOST[1])
     results = []
     for processor in processors:
         fresh_cache()
         monkeypatch.setattr(machine, "HOST", processor)
-        results.append(train_network(*ring_data(rows, 0), 4, 1, 5, 100, "native"))
+        results.append(train_network(*ring_data(rows, 0), hidden, 1, 5, 100, "native"))
     assert all(result == results[0] for result in results)
 
 
 @pytest.mark.parametrize("short_call", [runtime.SHORT_CALL, 1000])
-def test_the_bits_do_not_depend_on_the_threads(short_call, monkeypatch):
-    data, results = ring_data(5003, 0), []
+@pytest.mark.parametrize(("rows", "hidden"), [(5003, 4), (503, 70)])
+def test_the_bits_do_not_depend_on_the_threads(short_call, rows, hidden, monkeypatch):
+    data, results = ring_data(rows, 0), []
     monkeypatch.setattr(runtime, "SHARED_CALL", 0)
     monkeypatch.setattr(runtime, "SHORT_CALL", short_call)
     for cores in (1, 2, 3, 8):
-        monkeypatch.setattr(engines, "cores", lambda cores=cores: cores)
-        results.append(train_network(*data, 4, 1, 0.5, 30, "native"))
+        monkeypatch.setattr(threads, "cores", lambda cores=cores: cores)
+        results.append(train_network(*data, hidden, 1, 0.1, 12, "native"))
     assert all(result == results[0] for result in results)
-    assert results[0][0] == close(train_network(*data, 4, 1, 0.5, 30, "python")[0])
+    assert results[0][0] == close(train_network(*data, hidden, 1, 0.1, 12, "python")[0])
 
 
 def test_a_missing_c_function_is_an_error_and_no_crash():
     with pytest.raises(RuntimeError, match="no_such_function"):
-        machine.Code(["declare double @no_such_function(double)"], machine.HOST)
+        machine.Code("declare double @no_such_function(double)", machine.HOST)
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
 def test_an_interrupt_stops_the_threads_of_a_long_call(monkeypatch):
     monkeypatch.setattr(runtime, "SHORT_CALL", 0)
-    table = as_rows("rows", [[1.0]] * 1000)
-    loop = Descent(lambda p, row: p[0] ** row[0], 1, table).loop
+
+    def fit(rows):
+        return sgd(
+            lambda p, row: sum(p ** (row[0] + k) for k in range(2000)), 1, rows, lr=1e-9, epochs=1
+        )
+
+    fit([[1.0]] * 1000)
     before, handler = (
         set(threading.enumerate()),
         signal.signal(signal.SIGALRM, signal.default_int_handler),
     )
-    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    signal.setitimer(signal.ITIMER_REAL, 1)
     with pytest.raises(KeyboardInterrupt):
-        loop.epochs([1.0], 1e-9, 10**7, None)  # Some minutes of work.
+        fit([[1.0]] * 10**6)  # One step of about a minute.
     signal.signal(signal.SIGALRM, handler)
     for _ in range(1000):
         if not (running := set(threading.enumerate()) - before):

@@ -1,7 +1,7 @@
-; One call of a jitted function. The memory holds its inputs, then its outputs, then scratch space.
-define void @run(ptr %inputs) nounwind {
-  %outputs = getelementptr double, ptr %inputs, i64 $PARAMETERS
-  %scratch = getelementptr double, ptr %outputs, i64 $OUTPUTS
-  call void @rows(ptr %inputs, ptr null, i64 1, i64 1, ptr %outputs, ptr %scratch)
+; One call of a jitted function. The memory holds its inputs, its outputs, and scratch space.
+define void @call(double* %inputs, i32* %plan) nounwind {
+  %outputs = getelementptr double, double* %inputs, i64 $INPUTS
+  %scratch = getelementptr double, double* %outputs, i64 $OUTPUTS
+  call void @rows(double* %inputs, double* null, i64 1, double* %outputs, i64 1, double* %scratch, i32* %plan)
   ret void
 }

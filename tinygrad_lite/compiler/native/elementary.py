@@ -1,4 +1,4 @@
-"""exp, log, tanh, sin and their kin, as arithmetic that vector instructions can do.
+"""exp, log, tanh, sin and the like, as arithmetic that vector instructions can do.
 
 The C library takes one number at a time. These functions are traced like any other, so they work
 on a whole vector, and give the same bits on every processor. Each is within 5 ulp.
@@ -11,7 +11,8 @@ from typing import Any
 
 from ... import ops
 from ...ops import Op, Rule, where
-from ..simplify import Primitive
+from ...transforms.tape import gate
+from ..trace import Primitive
 
 LN2 = math.log(2)
 LN2_HIGH = math.ldexp(round(math.ldexp(LN2, 32)), -32)  # Short, so that k * LN2_HIGH is exact.
@@ -21,7 +22,7 @@ ROUNDER = 1.5 * 2**52 + 1023  # Adding this rounds to an integer, which lands in
 HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
 NEAR = 2.0**20
 
-# Instructions that llvm.py knows.
+# Instructions that ir.py knows.
 two_to = Primitive("two_to")  # 2**k, from k + ROUNDER.
 exponent, mantissa = Primitive("exponent"), Primitive("mantissa")  # x = mantissa * 2**exponent
 copysign = Primitive("copysign", arity=2)
@@ -134,6 +135,7 @@ EXPANSIONS: dict[Op, Rule] = {
     ops.cos: lambda x: _sine(x, 1, far_cos),
     ops.sigmoid: _sigmoid,
     ops.softplus: _softplus,
+    gate: lambda condition, x: where(condition, x, -0.0),
     ops.relu: lambda x: where(x < 0, 0, x),
     ops.maximum: lambda a, b: where((a < b) | (b != b), b, a),  # Only NaN differs from itself.
     ops.minimum: lambda a, b: where((a > b) | (b != b), b, a),

@@ -22,8 +22,8 @@ class Rule:
         self.names = list(own or ["out", *[f"x{k}" for k in range(1, count)]])
         tape = Tape(count)
         try:
-            result = partial(*tape.slots)
-            self.result: Any = tape.operand(as_value(result))
+            result = partial(*tape.inputs)
+            self.result: Any = None if tape.refusal else tape.operand(as_value(result))
         except Exception:  # It works on plain floats only.
             self.result = None
         self.code = tape.code

@@ -1,0 +1,92 @@
+"""RowFunction: a function of parameters and one row, traced once for any numbers and any rows."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..compiler import engines
+from ..compiler.fuse import fuse
+from ..compiler.gradient import exact_gradient, quick_gradient
+from ..compiler.trace import Program, trace_faithfully
+from ..support import checks
+from ..transforms.data import Number
+from ..transforms.derivatives import Variable
+from ..transforms.tape import Tape, TooLarge
+from ..value import Scalar, Value, as_value
+from .parameters import Parameters
+from .rows import Rows
+
+_known_quick = functools.lru_cache(maxsize=8)(quick_gradient)
+_known_exact = functools.lru_cache(maxsize=8)(exact_gradient)
+
+
+class RowFunction:
+    """`f(params, row)`, for rows of `width` numbers. It returns a number, or a list of them."""
+
+    def __init__(
+        self, f: Callable[[Any, Any], Any], params: Any, width: int, engine: str | None = None
+    ) -> None:
+        engines.check(engine)
+        self.f, self.parameters, self.width, self.engine = f, Parameters(params), width, engine
+
+    @functools.cached_property
+    def program(self) -> Program:
+        count = len(self.parameters.found)
+        try:
+            tape = Tape(count + self.width)
+            params = self.parameters.with_values(tape.inputs[:count])
+
+            def call() -> list[Scalar]:
+                return self._results(self.f(params(), tape.inputs[count:]))
+
+            program, _ = trace_faithfully(tape, call, [self.f, params()])
+        except TooLarge as error:
+            raise TooLarge(
+                f'the work for one row has {error}: use a smaller model, or engine="eager"'
+            ) from None
+        tape.slots.clear()  # The tracers and their tape refer to each other.
+        return fuse(program._replace(parameters=count))
+
+    def _results(self, returned: Any) -> list[Scalar]:
+        return checks.scalars("the result", returned)
+
+    def gradient(self, exact: bool) -> Program | None:
+        """See compiler/gradient.py. Custom rules may read what has changed, so they run anew."""
+        if self.program.custom_ops():
+            return exact_gradient(self.program) if exact else quick_gradient(self.program)
+        return _known_exact(self.program) if exact else _known_quick(self.program)
+
+    def on_values(
+        self, numbers: Sequence[float]
+    ) -> tuple[list[Value], Callable[[Sequence[float]], list[Value]]]:
+        """For the eager engine: new leaves with these numbers, and the function of one row."""
+        leaves: list[Value] = [Variable(x) for x in numbers]
+        params = self.parameters.with_values(leaves)
+
+        def call(row: Sequence[float]) -> list[Value]:
+            return [as_value(y) for y in self._results(self.f(params(), [*map(Number, row)]))]
+
+        return leaves, call
+
+    def columns(self, numbers: Sequence[float], rows: Rows) -> list[list[float]]:
+        """A column for each result, at these numbers for the parameters."""
+        if self.engine == "eager":
+            _, call = self.on_values(numbers)
+            results = [[y.data for y in call(row)] for row in rows]
+            return [list(column) for column in zip(*results, strict=True)]
+        back_end, (program,) = engines.choose(self.engine, self.program)
+        columns = back_end.columns(program, list(numbers), rows)
+        if program.index_errors:
+            *columns, errors, indices = columns
+            for i in (i for i, error in enumerate(errors) if error):
+                program.check_index(errors[i], indices[i], f"in rows[{i}], ")
+        return columns
+
+
+class Loss(RowFunction):
+    """A RowFunction that returns one number."""
+
+    def _results(self, returned: Any) -> list[Scalar]:
+        return [checks.one_value("loss", returned)]

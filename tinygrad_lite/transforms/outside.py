@@ -1,0 +1,238 @@
+"""The state that a function can read from outside itself, and whether it has changed since.
+
+The walk follows the names in the user's code: globals, the cells of closures, attributes, and the
+items of containers. It does not enter a library's code.
+"""
+
+from __future__ import annotations
+
+import io
+import random
+import sys
+from array import array
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
+from itertools import chain
+from operator import is_
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from ..ops import Op
+from ..support import bytecode
+from ..value import Value
+from .tape import BUILT_IN, Condition, Tracer
+
+ATOMS = {float, int, bool, complex, str, bytes, range, type(None), Tracer, Condition}
+CONTAINERS = (list, dict, set, deque)
+READS_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "asdict", "astuple"}
+
+Read = Callable[[], Any]
+
+
+class Outside:
+    """A snapshot of all that `roots` can reach."""
+
+    def __init__(self, *roots: object) -> None:
+        self.names: set[str] = set()  # All that the user's code mentions.
+        self.inspects = False  # Whether that code catches errors or matches on classes.
+        self.iterators: list[str] = []
+        # Each has a name for errors. A place holds one object, and a block has contents.
+        self._places: list[tuple[Read, object, str]] = []
+        self._blocks: list[tuple[Read, object, str]] = []
+        self._generators: list[tuple[Read, object, str]] = []
+        self._containers: list[tuple[Collection[Any], list[Any], str]] = []
+        self._attributes: set[str] = set()
+        self._seen: dict[int, object] = {}
+        self._waiting: list[tuple[object, str]] = [(root, "its argument") for root in roots]
+        self._walk()
+        if self.names:
+            self._global_generators()
+        self._live = [container for container, _, _ in self._containers]
+        self._lengths = list(map(len, self._live))
+        self._items = list(chain.from_iterable(self._live))
+
+    def is_unchanged(self) -> bool:
+        """The quick test, which runs before each call of a compiled function."""
+        for read, old, _ in self._places:
+            if read() is not old:
+                return False
+        for read, old, _ in self._blocks:
+            if read() != old:
+                return False
+        return not self._live or (
+            list(map(len, self._live)) == self._lengths
+            and all(map(is_, chain.from_iterable(self._live), self._items))
+        )
+
+    def drawn_from(self) -> list[str]:
+        """The random generators that have moved on."""
+        return [name for read, old, name in self._generators if read() != old]
+
+    def counters(self) -> list[str]:
+        """What holds other numbers than it did. A list that only grew is a log, and is left out."""
+        found = [name for read, old, name in self._places if _numbers(read()) != _numbers(old)]
+        found += [name for read, old, name in self._blocks if read() != old]
+        for container, old, name in self._containers:
+            now = list(container)[: len(old) if isinstance(container, list) else None]
+            if _numbers(now) != _numbers(old):
+                found.append(name)
+        return found
+
+    def _walk(self) -> None:
+        owners: list[tuple[Any, set[str]]] = []  # Objects, and their attributes that are watched.
+        while self._waiting:
+            while self._waiting:
+                x, name = self._waiting.pop()
+                if type(x) not in ATOMS and id(x) not in self._seen:
+                    self._seen[id(x)] = x
+                    if self._visit(x, name):
+                        owners.append((x, set()))
+            for owner, watched in owners:  # New code may have named more of their attributes.
+                self._watch_attributes(owner, watched)
+
+    def _place(self, read: Read, name: str) -> None:
+        self._places.append((read, found := read(), name))
+        self._waiting.append((found, name))
+
+    def _visit(self, x: Any, name: str) -> bool:
+        """Watch what `x` holds. Return whether its attributes are to be watched too."""
+        if isinstance(x, Value):
+            if not x.is_tracer:
+                self._place(partial(getattr, x, "_data"), f"{name}.data")
+            return not x.is_tracer
+        if isinstance(x, (tuple, frozenset, *CONTAINERS)):
+            self._container(x, name)
+            return not _is_library(type(x))
+        if isinstance(x, (array, bytearray)) or hasattr(type(x), "__array__"):
+            self._array(x, name)
+        elif isinstance(x, random.SystemRandom) or (
+            isinstance(x, Iterator) and not isinstance(x, io.IOBase) and _is_library(type(x))
+        ):
+            self.iterators.append(name)
+        elif isinstance(x, random.Random) or type(x).__module__.startswith("numpy.random"):
+            self._generator(partial(_pickled, x), name)
+        elif isinstance(x, FunctionType):
+            return self._function(x)
+        elif isinstance(x, (MethodType, BuiltinMethodType, property, classmethod, partial)):
+            parts = ("__self__", "__func__", "fget", "func", "args", "keywords")
+            self._waiting += [(getattr(x, part, None), name) for part in parts]
+        elif isinstance(x, (type, ModuleType)):
+            return not _is_library(x)
+        elif _is_library(type(x)) and hasattr(x, "__wrapped__"):
+            self._waiting.append((x.__wrapped__, name))
+        else:
+            is_output = isinstance(x, io.IOBase) or type(x).__module__.startswith("logging")
+            return not (is_output or (isinstance(x, Op) and x in BUILT_IN))
+        return False
+
+    def _container(self, x: Collection[Any], name: str) -> None:
+        for items in (x, x.values()) if isinstance(x, dict) else (x,):
+            if isinstance(x, CONTAINERS):
+                self._containers.append((items, list(items), name))
+            if not set(map(type, items)) <= ATOMS:
+                self._waiting += [(item, name) for item in items]
+
+    def _array(self, x: Any, name: str) -> None:
+        read = partial(_bytes if hasattr(x, "tobytes") else _pickled, x)
+        self._blocks.append((read, read(), name))
+        if getattr(x, "dtype", None) == "O":
+            self._waiting.append((tuple(x.ravel() if hasattr(x, "ravel") else x), name))
+
+    def _generator(self, read: Read, name: str) -> None:
+        self._generators.append((read, read(), name))
+
+    def _global_generators(self) -> None:
+        self._generator(random.getstate, "random")
+        if numpy_random := sys.modules.get("numpy.random"):
+            self._generator(lambda: _pickled(numpy_random.get_state()), "np.random")
+
+    def _function(self, f: FunctionType) -> bool:
+        cells = dict(zip(f.__code__.co_freevars, f.__closure__ or (), strict=True))
+        if bytecode.is_library(f.__globals__):  # A decorator holds the user's function.
+            self._waiting += [(_contents(cell), name) for name, cell in cells.items()]
+            return False
+        reads = bytecode.reads(f.__code__)
+        self.names |= reads.variables | reads.attributes
+        self._attributes |= reads.attributes
+        self.inspects |= reads.inspects
+        for name in sorted(reads.variables):
+            in_cell = name in cells
+            self._place(
+                partial(_contents, cells[name]) if in_cell else partial(f.__globals__.get, name),
+                name,
+            )
+        self._waiting += [(sys.modules.get(name), name) for name in reads.modules]
+        self._waiting += [(f.__defaults__, "a default"), (f.__kwdefaults__, "a default")]
+        return True
+
+    def _watch_attributes(self, owner: Any, watched: set[str]) -> None:
+        """Only those that some code names, or an unrelated `self.history` would count."""
+        classes = owner.__mro__ if isinstance(owner, type) else type(owner).__mro__
+        spaces: list[Mapping[str, Any]] = [vars(c) for c in classes if not _is_library(c)]
+        if not isinstance(owner, type):
+            spaces.insert(0, getattr(owner, "__dict__", {}))
+        slots = [name for c in type(owner).__mro__ for name in getattr(c, "__slots__", ())]
+        present = {*slots, *chain.from_iterable(spaces)} - watched
+        unseen_code = not isinstance(owner, Value) and any(  # A library's methods may read any.
+            _is_library(c) and c.__module__ not in ("builtins", "abc", "typing") for c in classes
+        )
+        if not isinstance(owner, type):
+            present.discard("__init__")  # It has run already.
+        if not (unseen_code or self.names & READS_ANY_ATTRIBUTE):  # Operators need no name.
+            present = {name for name in present if name in self._attributes or name[:2] == "__"}
+        for name in sorted(present - NEVER_READ):
+            watched.add(name)
+            if name in slots:
+                self._place(partial(getattr, owner, name, None), name)
+            else:
+                for space in spaces:
+                    self._place(partial(space.get, name), name)
+
+
+# What Python itself keeps in a module or a class.
+NEVER_READ = {
+    *vars(ModuleType("")),
+    *("__builtins__", "__file__", "__cached__", "__path__", "__annotations__", "__module__"),
+    *("__dict__", "__weakref__", "__slotnames__", "__dataclass_fields__", "__dataclass_params__"),
+}
+
+
+def _is_library(x: type | ModuleType) -> bool:
+    module = x if isinstance(x, ModuleType) else sys.modules.get(x.__module__)
+    if module is None or module.__name__ == "__main__":
+        return False
+    if isinstance(x, type) and module.__name__ == "builtins":  # Or it was defined under exec.
+        return bool(x.__flags__ & IMMUTABLE_TYPE)
+    return bytecode.is_library(vars(module))
+
+
+IMMUTABLE_TYPE = 1 << 8  # A flag of the classes that are written in C.
+
+
+def _contents(cell: Any) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:  # The variable has no value yet.
+        return None
+
+
+def _bytes(x: Any) -> object:
+    return x.tobytes(), getattr(x, "shape", None)
+
+
+def _pickled(x: object) -> bytes:
+    import pickle
+
+    return pickle.dumps(x)
+
+
+def _numbers(x: object) -> object:
+    """The plain data in `x`. A model that keeps its last tracers is not counting anything."""
+    if isinstance(x, (list, tuple)):
+        return [_numbers(item) for item in x]
+    if isinstance(x, Value):
+        return None if x.is_tracer else x.data
+    if hasattr(x, "tolist"):
+        return _numbers(x.tolist())
+    return repr(x) if type(x) in ATOMS else type(x)
