@@ -93,6 +93,10 @@ def test_a_kink_is_called_a_kink(f, x):
         gradcheck(f, x)
 
 
+def test_a_jump_nearby_is_no_jump_here():
+    assert gradcheck(lambda x: where(x > 1, 5, 3), 0.999) is None
+
+
 def test_a_jump_and_a_cut_are_told_from_a_wrong_rule():
     with pytest.raises(AssertionError, match="jumps"):
         gradcheck(lambda x: where(x > 1, 5, x), 1)

@@ -76,8 +76,8 @@ class Probe:
         return self._sides(h) if h else None
 
     def jumps(self) -> bool:
-        """Whether the function itself is broken at x."""
-        return self._gap_that_scales(4) is not None
+        """Whether the function itself is broken at x. Then even the smallest step shows it."""
+        return self._gap_that_scales(4) == self.steps[3]
 
     def _gap_that_scales(self, ratio: float) -> float | None:
         """A step from which the gap between the two slopes changes by `ratio` at each rung."""
