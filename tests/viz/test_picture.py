@@ -35,7 +35,7 @@ def texts(picture):
 
 
 def edges(picture):
-    return picture.svg.count('class="edge"')
+    return picture.svg.count('class="edge')
 
 
 def pixels(picture):
@@ -151,7 +151,7 @@ def test_a_small_graph_has_an_edge_for_each_use(steps):
 def test_operands_constants_and_small_numbers_are_visible():
     x, y = Value(4.5e-7, "x"), Value(2, "y")
     assert edges(draw(x * x)) == 2
-    assert {"a ÷ b", "a", "b", "4.5e−7", "1 − □", "× 3"} <= set(texts(draw(3 * (1 - x / y))))
+    assert {"x ÷ y", "4.5e−7", "1 − □", "× 3"} <= set(texts(draw(3 * (1 - x / y))))
 
 
 def test_gradients_appear_only_after_a_backward_pass_of_this_graph():
@@ -251,8 +251,8 @@ def test_text_fits_its_cell_in_a_browser(browser, font):
     assert len(spare) > 150 and min(spare) >= 0
 
 
-def test_a_large_table_counts_what_it_leaves_out():
-    assert "and 39 more" in texts(draw(MLP(2, 16).loss(*XOR), depth=0))
+def test_a_large_table_shows_its_shape():
+    assert "hidden weights 16×3" in texts(draw(MLP(2, 16).loss(*XOR), depth=0))
 
 
 def test_a_folded_box_hides_neither_inf_nor_a_labelled_sum():

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+import math
+from typing import NamedTuple
 
-from . import look, titles
-from .fold import Unit, likeness
-from .graph import Graph, Group
+from . import look, tables, titles
+from .fold import Folding
+from .graph import Graph
+from .groups import Group
+from .plan import Unit
 
-FIRST_FEW = 3  # Lines or columns that stand for a table that is too large.
-
-Item = TypeVar("Item")
+FIRST_FEW = 3  # Lines that stand for a list that is too long.
+MOST_INSIDE = 4  # Tables that one box names.
+MOST_HEAT_MAPS = 2  # With more tables than this, it only names them.
 
 
 class Cell(NamedTuple):
-    """A piece of text. A data or grad cell is followed by that number of its node."""
+    """A piece of text, which in the last four roles is followed by a number of its node.
 
-    role: str  # title, text, note, data or grad
+    A "size" is a gradient without its sign, and "heat" is a gradient as a square of colour alone.
+    """
+
+    role: str  # title, text, note, data, grad, size or heat
     text: str = ""
     node: int = -1
 
@@ -38,64 +43,100 @@ def _notes(*texts: str) -> Rows:
 
 
 class Boxes:
-    """Fills boxes with the numbers in `roles`, in tables of at most `size` lines and columns."""
+    """Fills the boxes of a folding with the numbers in `roles`."""
 
-    def __init__(self, graph: Graph, roles: list[str], size: int) -> None:
-        self.graph, self.roles, self.size = graph, roles, size
+    def __init__(self, graph: Graph, roles: list[str], folding: Folding) -> None:
+        self.graph, self.roles, self.size = graph, roles, folding.table_size
+        self.called: dict[int, str] = {}  # The name by which some title refers to a node.
+        for n in (unit.body[0] for unit in folding.units if unit.kind == "node"):
+            for x, name in zip(graph.inputs[n], titles.operands(graph, n), strict=True):
+                if x is not None and name:
+                    self.called[x] = name
 
     def of(self, unit: Unit) -> Box:
         if unit.kind == "hidden":
             return self._hidden(unit)
-        if unit.kind in ("scope", "run"):
+        if unit.kind in ("scope", "merged", "run"):
             return self._folded(unit)
         if unit.kind in ("node", "sum"):
             return self._single(unit)
-        if unit.kind == "outside" and len(unit.nodes) == 1:
-            (n,) = unit.nodes
+        if unit.kind == "outside" and len(unit.body) == 1:
+            (n,) = unit.body
             return Box(unit, "outside", titles.name(self.graph, n), self._numbers(n), [n])
-        title = titles.scopes(unit.groups) if unit.groups else "from outside"
-        return Box(
-            unit, unit.kind, title, self._grid(unit) or self._list(unit, unit.nodes), unit.nodes
-        )
+        if tables.is_large(self.graph, unit.body, self.size):
+            return Box(unit, unit.kind, self._name_and_shape(unit), self._heat(unit), unit.body)
+        rows = self._grid(unit) or self._list(unit, unit.body)
+        return Box(unit, unit.kind, _table_name(unit), rows, unit.body)
 
     def _hidden(self, unit: Unit) -> Box:
-        operations = sum(1 for n in unit.nodes if self.graph.inputs[n])
-        counts = [(operations, "operation", ""), (len(unit.nodes) - operations, "leaf", "leaves")]
-        return Box(
-            unit,
-            "hidden",
-            "hidden from view",
-            _notes(*[look.counted(*c) for c in counts if c[0]]),
-            [],
-        )
+        operations = sum(1 for n in unit.body if self.graph.inputs[n])
+        counts = [(operations, "operation", ""), (len(unit.body) - operations, "leaf", "leaves")]
+        notes = _notes(*[look.counted(*c) for c in counts if c[0]])
+        return Box(unit, "hidden", "hidden from view", notes, [])
 
     def _single(self, unit: Unit) -> Box:
-        graph, n = self.graph, unit.nodes[-1]
-        label, what = look.shortened(graph.labels[n]), titles.operation(graph, n)
-        if unit.kind == "sum":
-            what = f"sum of {self.terms(unit):,}"
-        title = f"{label} ({what})" if label and what else label or what or "leaf"
-        style = "result" if n == graph.root else "operation" if what else "leaf"
+        graph, n = self.graph, unit.body[-1]
+        what = f"sum of {self.terms(unit):,}" if unit.kind == "sum" else titles.operation(graph, n)
+        name = titles.name(graph, n) if graph.labels[n] or n in self.called or not what else ""
+        title = f"{name} ({what})" if name and what else name or what
+        style = "result" if n in graph.roots else "operation" if what else "leaf"
         return Box(unit, style, title, self._numbers(n), [n])
 
     def terms(self, chain: Unit) -> int:
         """How many Values a chain of additions adds up."""
-        edges = sum(x is not None for n in chain.nodes for x in self.graph.inputs[n])
-        return edges - (len(chain.nodes) - 1)
+        edges = sum(x is not None for n in chain.body for x in self.graph.inputs[n])
+        return edges - (len(chain.body) - 1)
 
     def _folded(self, unit: Unit) -> Box:
-        graph, inside = self.graph, set(unit.nodes)
-        outputs = [
-            n for n in unit.nodes if n == graph.root or not inside.issuperset(graph.users[n])
-        ]
-        if unit.kind == "scope" and len(outputs) == 1:
-            label = look.shortened(graph.labels[outputs[0]])
-            rows = self._numbers(outputs[0], label and f"{label} = ")
+        graph, outputs = self.graph, self.graph.outputs(unit.body)
+        rows = self._inside(unit.tables)
+        if unit.kind == "run":
+            rows += self._list(unit, outputs) + self._operations(unit)
+            return Box(unit, "folded", titles.scopes(unit.groups), rows, outputs)
+        if len(outputs) == 1:
+            label = (
+                "" if unit.groups[0].kind == "line" else look.shortened(graph.labels[outputs[0]])
+            )
+            rows += self._numbers(outputs[0], label and f"{label} = ")
+        elif unit.brief or len(outputs) > self.size:
+            rows += self._summary(outputs)
         else:
-            rows = self._list(unit, outputs)
-            if operations := sum(group.operations for group in unit.groups):
-                rows += _notes(look.counted(operations, "operation"))
-        return Box(unit, "folded", titles.scopes(unit.groups), rows, outputs)
+            rows += self._list(unit, outputs) + self._operations(unit)
+        return Box(unit, "folded", titles.merged(graph, unit.groups), rows, outputs)
+
+    def _operations(self, unit: Unit) -> Rows:
+        return _notes(look.counted(sum(group.operations for group in unit.groups), "operation"))
+
+    def _summary(self, outputs: list[int]) -> Rows:
+        """The size of the largest gradient, and any NaN or inf."""
+        broken = [n for n in outputs if not math.isfinite(self.graph.data[n])]
+        rows = [[Cell("data", "holds ", n)] for n in broken[:1]]
+        if "grad" in self.roles:
+            return [*rows, [Cell("size", "|grad| ≤ ", self.graph.strongest(outputs))]]
+        return rows + _notes(look.counted(len(outputs), "output"))
+
+    def _inside(self, inner: list[Unit]) -> Rows:
+        rows = []
+        for table in inner[:MOST_INSIDE]:
+            rows.append([Cell("text", self._name_and_shape(table))])
+            rows += self._heat(table) if len(inner) <= MOST_HEAT_MAPS else []
+        return rows + self._rest(max(len(inner) - MOST_INSIDE, 0))
+
+    def _name_and_shape(self, table: Unit) -> str:
+        rows = tables.matrix(self.graph, table.body)
+        is_whole = table.kind == "table" and len(table.groups) == 1
+        shape = (is_whole and table.groups[0].shape) or (len(rows), len(rows[0]))
+        if len(shape) == 1 or shape[0] == 1:
+            return f"{_table_name(table)} ({shape[-1]:,})"
+        return f"{_table_name(table)} {'×'.join(map(str, shape))}"
+
+    def _heat(self, table: Unit) -> Rows:
+        broken = [n for n in table.body if not math.isfinite(self.graph.data[n])]
+        rows = [[Cell("data", "holds ", n)] for n in broken[:1]]
+        if "grad" in self.roles:
+            squares = tables.heat_map(self.graph, table.body)
+            rows += [[Cell("heat", "", n) for n in row] for row in squares]
+        return rows
 
     def _numbers(self, n: int, prefix: str = "") -> Rows:
         return [[Cell(role, prefix if role == "data" else "grad ", n)] for role in self.roles]
@@ -104,21 +145,20 @@ class Boxes:
         """In a run of scopes, a Value is named after its own: "row 2 loss"."""
         if unit.kind != "run":
             return titles.name(self.graph, n)
-        member = self.graph.group_of[n].path[len(unit.within.path)]
-        return look.shortened(f"{member.name} {self.graph.labels[n]}".strip())
+        return look.shortened(f"{self._member(unit, n).name} {self.graph.labels[n]}".strip())
 
-    def _choose(self, items: list[Item], is_broken: Callable[[Item], bool]) -> list[Item]:
-        """All the items, or else a few, with those first that hold NaN or inf."""
-        if len(items) <= self.size:
-            return items
-        return sorted(items, key=is_broken, reverse=True)[:FIRST_FEW]
+    def _member(self, run: Unit, n: int) -> Group:
+        return self.graph.group_of[n].path[len(run.within.path)]
 
     def _rest(self, count: int) -> Rows:
         return _notes(f"and {count:,} more") if count else []
 
     def _list(self, unit: Unit, nodes: list[int]) -> Rows:
-        """A line for each node."""
-        shown = self._choose(nodes, self.graph.is_broken)
+        """A line for each node. Of a long run, a few: first those scopes that hold NaN or inf."""
+        shown = nodes
+        if len(nodes) > self.size:
+            broken = {self._member(unit, n) for n in unit.body if self.graph.is_broken(n)}
+            shown = sorted(nodes, key=lambda n: self._member(unit, n) not in broken)[:FIRST_FEW]
         rows = [[Cell("note", text) for text in ["", *self.roles]]] if "grad" in self.roles else []
         for n in shown:
             numbers = [Cell(role, "", n) for role in self.roles]
@@ -126,25 +166,28 @@ class Boxes:
         return rows + self._rest(len(nodes) - len(shown))
 
     def _grid(self, unit: Unit) -> Rows | None:
-        """If the leaves lie in like scopes of one size: a line for each scope."""
-        lines: dict[Group, list[int]] = {}
-        for n in unit.nodes:
-            lines.setdefault(self.graph.group_of[n], []).append(n)
-        shapes = {(likeness(group), len(nodes)) for group, nodes in lines.items()}
-        if len(shapes) > 1 or len(lines) in (1, len(unit.nodes)):
+        """If the leaves form a matrix: a line for each of its rows."""
+        graph, lines = self.graph, tables.matrix(self.graph, unit.body)
+        if len(lines) == 1:
             return None
-        broken = self.graph.is_broken
-        groups = self._choose(list(lines), lambda group: any(map(broken, lines[group])))
-        places = list(range(len(lines[groups[0]])))
-        columns = self._choose(places, lambda k: any(broken(lines[g][k]) for g in groups))
-        shown = {group: [lines[group][k] for k in columns] for group in groups}
-        names = [[titles.name(self.graph, n) for n in nodes] for nodes in shown.values()]
-        headings = [titles.common(list(column)) for column in zip(*names, strict=True)]
+        by_scope = graph.group_of[lines[0][0]] is not graph.group_of[lines[1][0]]
+        headings = [
+            titles.common([titles.name(graph, n) for n in column]) if by_scope else f"[{k}]"
+            for k, column in enumerate(zip(*lines, strict=True))
+        ]
         rows = [[Cell("note", text) for text in [""] * len(self.roles) + headings]]
-        for group, nodes in shown.items():
+        for nodes in lines:
+            n = nodes[0]
+            name = graph.group_of[n].name if by_scope else graph.path(n).rpartition("[")[0]
             for role in self.roles:
-                row = [Cell("note", look.shortened(group.name) if role == "data" else "")]
+                row = [Cell("note", look.shortened(name) if role == "data" else "")]
                 if "grad" in self.roles:
                     row.append(Cell("note", role))
                 rows.append(row + [Cell(role, "", n) for n in nodes])
-        return rows + self._rest(len(unit.nodes) - len(groups) * len(columns))
+        return rows
+
+
+def _table_name(unit: Unit) -> str:
+    if unit.groups and unit.groups[0].name:
+        return titles.scopes(unit.groups)
+    return "from outside" if unit.kind == "outside" else "leaves"

@@ -1,30 +1,21 @@
-"""What is shown: which scopes are open, and which nodes share one box."""
+"""The ways to fold a graph that are worth trying, from the most detail to the least."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from ..support import checks
-from .graph import Graph, Group
+from .graph import Graph
+from .groups import Group
+from .plan import Detail, Plan, Unit
 
 MOST_BOXES = 400  # Graphviz's time grows much faster than its graph.
 MOST_EDGES = 1200
 WORTH_TRYING = 90  # More boxes than this are never legible on a slide.
-TIDY = 18  # By default, a level of scopes opens only if it leaves this few boxes.
-LONGEST_RUN = 8  # More like scopes than this collapse into one box.
-MOST_OUTSIDE = 12  # More inputs from outside a scope than this become tables.
-
-
-class Unit:
-    """Nodes that share a box. `kind` is node, sum, scope, run, table, outside or hidden."""
-
-    def __init__(
-        self, kind: str, nodes: list[int], within: Group, groups: list[Group] | None = None
-    ) -> None:
-        self.kind, self.nodes, self.within, self.groups = kind, nodes, within, groups or []
+TIDY = 18  # By default, scopes open only while they leave this few boxes,
+TIDY_EDGES = 45  # and this few edges.
+SMALL = 60  # A graph of this many Values, with no scopes, hides none of them.
 
 
 class Folding(NamedTuple):
@@ -34,6 +25,9 @@ class Folding(NamedTuple):
     units: list[Unit]
     table_size: int = 8  # The most rows or columns of Values in a box.
     least_text: float = 0  # In pixels on a slide. With smaller text, the next folding is tried.
+    most_edges: int = 3 * WORTH_TRYING  # And so it is with more edges.
+    wraps: bool = True  # Whether a long picture may be cut into bands.
+    flat: bool = False  # Whether a single Value is written on one line.
 
 
 class Request(NamedTuple):
@@ -54,34 +48,65 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
     """Ways to show `top`, from the most detail to the least. The last needs no least text size."""
     pinned = set(asked.opened.path if asked.opened else [])
     if asked.depth is not None:
-        yield _within_limit(_Plan(graph, top, asked.depth, pinned, sample=False))
+        folds = asked.depth < top.height
+        detail = Detail(asked.depth, merge=folds, tidy=folds)
+        yield _within_limit(
+            Plan(graph, top, detail._replace(longest_line=TIDY) if folds else detail, pinned)
+        )
         return
     outermost = top  # A scope around everything is always open.
     while inner := [g for g in outermost.children if 0 < g.operations == top.operations]:
         outermost = inner[0]
     pinned.update(outermost.path)
-    height = top.height()
-    whole = _Plan(graph, top, height, pinned, sample=False)
-    if whole.count <= (TIDY * 2 if height else WORTH_TRYING):
-        yield Folding(top, whole.units(), least_text=20 if height else 12)
-    # Scopes that hold scopes give the outline, so they open before any that holds only operations.
-    plans = [
-        _Plan(graph, top, depth, pinned, sample=True, outline=depth < height)
-        for depth in range(height, -1, -1)
-    ]
-    least = plans[-1]
-    for size in (8, 3):
-        for plan in plans[:-1]:
-            if least.count < plan.count <= max(TIDY, least.count + 6) <= WORTH_TRYING:
-                yield Folding(top, plan.units(), size, least_text=16)
-        if least.count <= WORTH_TRYING and top.children:
-            yield Folding(top, least.units(), size, least_text=12)
+    if len(top.members) <= MOST_BOXES:
+        yield from _in_full(Plan(graph, top, Detail(), pinned), has_scopes=outermost.height > 0)
+    summary = Detail(longest_open=2, longest_line=3, merge=True, tidy=True)
+    least = Plan(graph, top, summary._replace(depth=0), pinned)
+    most_clutter = min(max(TIDY, least.clutter() + 6), WORTH_TRYING)
+    for plan in _outlines(least, summary):
+        for size in (8, 3) if plan.clutter() <= most_clutter else ():
+            yield Folding(top, plan.units(size), size, least_text=16, most_edges=TIDY_EDGES)
+    for plan in (least, Plan(graph, top, least.detail._replace(longest_chain=0), pinned)):
+        for size in (8, 3) if plan.count <= WORTH_TRYING else ():
+            yield Folding(top, plan.units(size), size, least_text=16 if size > 3 else 12)
     if asked.opened or not may_hide:
         yield _within_limit(least)
         return
+    if not top.height:  # Single operations say more than the one statement that made them all.
+        least = Plan(graph, top, Detail(), pinned)
     for count in (40, 28, 20, 14, 11, 9, 8, 5, 3):
-        yield Folding(top, least.near_root(count, 3 * count), 3, least_text=18 if count > 8 else 12)
+        units = least.near_root(count, 3 * count)
+        yield Folding(top, units, 3, least_text=18 if count > 8 else 12, wraps=False)
     yield Folding(top, least.near_root(1, 1), 3)
+
+
+def _in_full(whole: Plan, has_scopes: bool) -> Iterator[Folding]:
+    """The foldings that show every Value."""
+    top, units = whole.top, whole.units(8)
+    if has_scopes:
+        if whole.count <= 2 * TIDY:
+            yield Folding(top, units, least_text=20, wraps=False)
+    elif whole.count <= WORTH_TRYING:
+        if whole.count > 2 * TIDY:  # Long sums are often all that makes such a graph large.
+            yield Folding(top, units, least_text=18, most_edges=whole.count + 3)
+            tidy = Plan(whole.graph, top, Detail(tidy=True), whole.pinned)
+            yield Folding(top, tidy.units(8), least_text=18)
+        yield Folding(top, units, least_text=12)
+        if whole.count <= SMALL:
+            yield Folding(top, units, least_text=12, flat=True)
+
+
+def _outlines(least: Plan, summary: Detail) -> Iterator[Plan]:
+    """Plans that open every scope, and then only larger and larger ones."""
+    size = 0
+    while True:
+        for longest_open in (2, 1):
+            detail = summary._replace(least_size=size, longest_open=longest_open)
+            plan = Plan(least.graph, least.top, detail, least.pinned)
+            yield plan
+            if not plan.sizes:
+                return
+        size = max(min(plan.sizes) + 1, size * 5 // 4) if size else 1
 
 
 def refuse_over(limit: int, count: int, what: str) -> None:
@@ -92,112 +117,8 @@ def refuse_over(limit: int, count: int, what: str) -> None:
         )
 
 
-def _within_limit(plan: _Plan) -> Folding:
+def _within_limit(plan: Plan) -> Folding:
     refuse_over(MOST_BOXES, plan.count, "boxes")
-    return Folding(plan.top, plan.units())
-
-
-def likeness(group: Group) -> str:
-    """Scopes are alike if their names differ only in numbers."""
-    return re.sub(r"\d+", "#", group.name)
-
-
-class _Plan:
-    """Opens `depth` levels of scopes, and the `pinned` ones.
-
-    With `sample`, only one of each run of like scopes opens. With `outline`, only scopes that hold
-    scopes do.
-    """
-
-    def __init__(
-        self,
-        graph: Graph,
-        top: Group,
-        depth: int,
-        pinned: set[Group],
-        sample: bool,
-        outline: bool = False,
-    ) -> None:
-        self.graph, self.top, self.pinned = graph, top, pinned
-        self.sample, self.outline = sample, outline
-        self.loose: list[int] = []  # The own nodes of open groups.
-        self.folded: list[Unit] = []
-        self._open(top, depth)
-        # A picture that is a summary anyway also folds chains of additions.
-        self.sums = graph.sums if any(unit.kind != "table" for unit in self.folded) else {}
-        self.count = len(self.folded) + sum(n not in self.sums for n in self.loose)
-
-    def _open(self, group: Group, depth: int) -> None:
-        self.loose += group.nodes
-        runs: dict[tuple[str, bool], list[Group]] = {}
-        for child in group.children:
-            runs.setdefault((likeness(child), bool(child.operations)), []).append(child)
-        for (_, computes), run in runs.items():
-            opened = {g for g in run if g in self.pinned}
-            sampled = self.sample and len(run) > 2
-            opens = depth > 0 and computes and not (self.outline and run[0].height() == 0)
-            if opens and not sampled:
-                opened = set(run)
-            elif opens and not opened:  # One from an end leaves the rest in one box.
-                opened = {min(run[0], run[-1], key=self.graph.zeros)}
-            collapse = len(run) > LONGEST_RUN or (sampled and opened and group is self.top)
-            for is_open, neighbours in groupby(run, opened.__contains__):
-                groups = list(neighbours)
-                if is_open:
-                    for child in groups:
-                        self._open(child, depth - 1)
-                elif collapse and len(groups) > 1:
-                    members = [n for g in groups for n in g.members]
-                    self.folded.append(Unit("run", members, group, groups))
-                else:
-                    kind = "scope" if computes else "table"
-                    self.folded += [Unit(kind, g.members, group, [g]) for g in groups]
-
-    def _loose_units(self, nodes: list[int]) -> list[Unit]:
-        chains: dict[int, list[int]] = {}
-        for n in nodes:
-            chains.setdefault(self.sums.get(n, n), []).append(n)
-        within = self.graph.group_of
-        return [Unit("sum" if len(c) > 1 else "node", c, within[n]) for n, c in chains.items()]
-
-    def units(self) -> list[Unit]:
-        units = [*self._outside(), *self.folded, *self._loose_units(self.loose)]
-        return sorted(units, key=lambda unit: unit.nodes[-1])
-
-    def _outside(self) -> list[Unit]:
-        """What `top` takes from the rest of the graph."""
-        graph, top = self.graph, self.top
-        if top is graph.top:
-            return []
-        inputs = {x for n in top.members for x in graph.inputs[n] if x is not None}
-        nodes = sorted(inputs.difference(top.members))
-        if len(nodes) <= MOST_OUTSIDE:
-            return [Unit("outside", [n], top) for n in nodes]
-        tables: dict[Group | None, list[int]] = {}
-        for n in nodes:
-            table = next((g for g in graph.group_of[n].path if not g.operations), None)
-            tables.setdefault(table, []).append(n)
-        return [Unit("outside", some, top, [g] if g else []) for g, some in tables.items()]
-
-    def near_root(self, count: int, most: int) -> list[Unit]:
-        """The `count` operations nearest the root, with leaves up to `most` boxes, and the rest."""
-        graph, in_sums = self.graph, {*self.sums, *self.sums.values()}
-        several = self.folded + self._loose_units([n for n in self.loose if n in in_sums])
-        owner = {n: unit for unit in several for n in unit.nodes}
-
-        def unit_of(n: int) -> Unit:
-            return owner.setdefault(n, Unit("node", [n], graph.group_of[n]))
-
-        kept, operations = [unit_of(graph.root)], 1
-        for unit in kept:  # Breadth first: the list grows as we go.
-            nodes = unit.nodes[-3:] if unit.kind == "sum" else unit.nodes  # A few terms will do.
-            for x in (x for n in reversed(nodes) for x in graph.inputs[n] if x is not None):
-                if len(kept) < most and (source := unit_of(x)) not in kept:
-                    computes = source.kind in ("scope", "run") or bool(graph.inputs[x])
-                    if operations + computes <= count:
-                        kept.append(source)
-                        operations += computes
-        shown = {n for unit in kept for n in unit.nodes}
-        hidden = [n for n in self.top.members if n not in shown]
-        kept.sort(key=lambda unit: unit.nodes[-1])
-        return [Unit("hidden", hidden, self.top), *kept] if hidden else kept
+    units = plan.units(8)
+    refuse_over(MOST_BOXES, len(units), "boxes")
+    return Folding(plan.top, units)

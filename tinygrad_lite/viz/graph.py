@@ -2,98 +2,97 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 from .. import ops
-from ..context import Scope
 from ..support import checks
-from ..value import Constant, Value, topological_order
-from . import look
+from ..value import Constant, Value, backpropagate, topological_order
+from . import grouping, look
+from .groups import Group
+from .names import Names
 
-DEEPEST = 20  # Scopes nested more deeply than this are drawn as part of their parent.
 CROWDED, PART = 60, 12  # See Graph.split_crowded_groups.
+# A longer row needs more of these to add up or compare its items, but is no deeper for that.
+GATHERING = (ops.add, ops.sub, ops.maximum, ops.minimum, ops.where)
 
-
-class Group:
-    """A scope, or at the top of the tree the whole graph."""
-
-    def __init__(self, name: str, parent: Group | None) -> None:
-        self.name, self.parent = name, parent
-        self.path: list[Group] = [*parent.path, self] if parent else [self]
-        self.children: list[Group] = []
-        self.nodes: list[int] = []  # Its own.
-        self.members: list[int] = []  # With those of its children.
-        self.operations = 0  # Among its members.
-        if parent:
-            parent.children.append(self)
-
-    def tree(self) -> list[Group]:
-        """This group and all inside it, level by level."""
-        groups = [self]
-        for group in groups:
-            groups += group.children
-        return groups
-
-    def height(self) -> int:
-        """How many levels of scopes with operations there are inside this one."""
-        return max((child.height() + 1 for child in self.children if child.operations), default=0)
+Roots = Value | Sequence[Value]
 
 
 class Graph:
     """Nodes are numbered in the order they were made. Constants go in titles, not in nodes."""
 
-    def __init__(self, root: Value, names: Mapping[str, Any] | None = None) -> None:
-        checks.value("root", root).data  # noqa: B018 (a tracer has no number to draw, and says so)
-        if not (names is None or isinstance(names, Mapping)):
-            raise TypeError(f"names must be a dict such as locals(), but is {names!r:.40}")
-        self.order = topological_order(root)
-        self.values = values = [v for v in self.order if type(v) is not Constant or v is root]
+    def __init__(self, root: Roots, names: Any = None) -> None:
+        roots = _checked(root)
+        self.order = topological_order(*roots)
+        ends = set(roots)
+        self.values = values = [v for v in self.order if type(v) is not Constant or v in ends]
         self.index = index = {v: n for n, v in enumerate(values)}
-        self.root = len(values) - 1
+        self.roots = {index[v] for v in roots}
+        self.root = len(values) - 1  # The last of them.
         self.inputs = [[index.get(x) for x in v.inputs] for v in values]  # None is a constant.
         self.users: list[list[int]] = [[] for _ in values]
-        for n, inputs in enumerate(self.inputs):
-            for x in inputs:
-                if x is not None:
-                    self.users[x].append(n)
         self.data = [v.data for v in values]
-        # Without a gradient at the root, those further in are from some other graph's pass.
-        self.grads = [v.grad for v in values] if root.grad != 0 else None
-        self.labels = [look.printable(v.label) if v.label not in ("", None) else "" for v in values]
-        for name, v in _variables(names or {}):
-            if v in index and not self.labels[index[v]]:
-                self.labels[index[v]] = look.printable(name)
+        self.depth = [0] * len(values)  # The most operations on a path from a leaf, but for sums.
+        for n, v in enumerate(values):
+            if v.op:
+                self._connect(n, v)
+        # Without a gradient at a root, those further in are from some other graph's pass.
+        self.grads = [v.grad for v in values] if any(v.grad != 0 for v in roots) else None
+        self.names = Names(names)
+        self.labels = [
+            self.names.of(v) if v.label in ("", None) else look.printable(v.label) for v in values
+        ]
         self.top = Group("", None)
-        self.group_of = self._groups()
-        self._gather()
+        self.group_of = [self.top] * len(values)
+        grouping.arrange(self)
 
-    def _groups(self) -> list[Group]:
-        known: dict[Scope | None, Group] = {None: self.top}
-        for v in self.values:
-            scope, new = v.scope, []
-            while scope is not None and scope not in known:
-                new.append(scope)
-                scope = scope.parent
-            for scope in reversed(new):
-                parent = known[scope.parent]
-                too_deep = len(parent.path) > DEEPEST
-                known[scope] = parent if too_deep else Group(look.printable(scope.name), parent)
-        return [known[v.scope] for v in self.values]
+    def _connect(self, n: int, value: Value) -> None:
+        self.data[n], deepest = value.seen[0], 0
+        for x, number in zip(self.inputs[n], value.seen[1:], strict=True):
+            if x is not None:
+                self.users[x].append(n)
+                self.data[x] = number  # What the operation saw, even if `.data` was assigned since.
+                deepest = max(deepest, self.depth[x])
+        self.depth[n] = deepest + (value.op not in GATHERING)
 
-    def _gather(self) -> None:
-        """Tell each group of its nodes, and find the chains of additions in them."""
-        for group in self.top.tree():
-            group.nodes, group.members, group.operations = [], [], 0
+    @functools.cached_property
+    def derivatives(self) -> list[float]:
+        """The gradients of the last root. They need no `backward()`, and change no `.grad`."""
+        grads = backpropagate(self.order)
+        return [grads.get(v, 0.0) for v in self.values]
+
+    def passes(self, n: int, i: int) -> bool:
+        """Whether the node `n` passes any gradient back to its input number `i`."""
+        value = self.values[n]
+        return not (value.op and value.op.used) or bool(value.op.used(*value.seen)[i])
+
+    def path(self, n: int) -> str:
+        """Where a node lies in the caller's lists, such as W[0][1], or else its label."""
+        return self.names.paths.get(self.values[n]) or self.labels[n]
+
+    def gather(self) -> None:
+        """Tell each group of its nodes. Call it after a change to `group_of`."""
+        groups = self.top.tree()
+        for group in groups:
+            group.nodes = []
         for n, group in enumerate(self.group_of):
             group.nodes.append(n)
-            for outer in group.path:
-                outer.members.append(n)
-                outer.operations += bool(self.inputs[n])
-        self.sums = self._sums() if self.top.height() else {}
+        for group in reversed(groups):
+            children = sorted((g for g in group.children if g.members), key=lambda g: g.members[0])
+            own = group.nodes
+            group.children = children
+            group.members = sorted([*own, *[n for g in children for n in g.members]])
+            group.operations = sum([g.operations for g in children])
+            group.operations += sum([1 for n in own if self.inputs[n]])
+            group.depth = max([0, *[self.depth[n] for n in own], *[g.depth for g in children]])
+            group.height = max([g.height + 1 for g in children if g.is_scope], default=0)
+        vars(self).pop("sums", None)
 
-    def _sums(self) -> dict[int, int]:
+    @functools.cached_property
+    def sums(self) -> dict[int, int]:
         """For each addition in the middle of a chain of additions, the last of the chain."""
 
         def is_addition(n: int) -> bool:
@@ -102,7 +101,8 @@ class Graph:
 
         last: dict[int, int] = {}
         for n in reversed(range(self.root)):
-            if len(self.users[n]) == 1 and not self.labels[n] and is_addition(n):
+            is_seen = self.labels[n] or n in self.roots
+            if len(self.users[n]) == 1 and not is_seen and is_addition(n):
                 (user,) = self.users[n]
                 if is_addition(user) and self.group_of[user] is self.group_of[n]:
                     last[n] = last.get(user, user)
@@ -111,30 +111,24 @@ class Graph:
     def split_crowded_groups(self) -> None:
         """Cut each group with too many nodes of its own into parts, so that all can be reached."""
         for group in dict.fromkeys(self.group_of):
-            folded_sums = self.sums if group.height() else {}
             operations = [n for n in group.nodes if self.inputs[n]]
-            if sum(n not in folded_sums for n in operations) > CROWDED:
+            if sum(n not in self.sums for n in operations) > CROWDED:
                 for start in range(0, len(operations), PART):
-                    part = Group(f"part {start // PART + 1}", group)
+                    part = Group(f"part {start // PART + 1}", group, "part")
                     for n in operations[start : start + PART]:
                         self.group_of[n] = part
-            leaves = [n for n in group.nodes if not self.inputs[n]]
-            if group.operations and len(leaves) > CROWDED / 2:
-                table = Group("leaves", group)
-                for n in leaves:
-                    self.group_of[n] = table
-        self._gather()
+        self.gather()
 
     def find(self, path: str) -> Group:
         """The scope with this name, or whose path ends so: "row 3/hidden layer"."""
         if not isinstance(path, str):
             raise TypeError(f"open must be the name of a scope, but is {path!r:.40}")
-        groups = self.top.tree()[1:]
+        groups = [g for g in self.top.tree()[1:] if g.kind not in ("line", "part", "array")]
         ending = f"/{look.printable(path)}"
-        found = [g for g in groups if "/".join(outer.name for outer in g.path).endswith(ending)]
+        found = [g for g in groups if any(text.endswith(ending) for text in _paths(g))]
         if not found:
             names = [*dict.fromkeys(f'"{g.name}"' for g in groups)]
-            some = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
+            some = ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
             raise ValueError(f'no scope is called "{path}": the graph has {some or "no scopes"}')
         return min(found, key=self.zeros)
 
@@ -143,19 +137,37 @@ class Graph:
             math.isfinite(self.data[n]) and math.isfinite(self.grads[n] if self.grads else 0)
         )
 
+    def strongest(self, nodes: Sequence[int]) -> int:
+        """The node that stands for all of these: one with NaN or inf, or the largest gradient."""
+        grads = self.grads or self.derivatives
+        return max(nodes, key=lambda n: math.inf if self.is_broken(n) else abs(grads[n]))
+
+    def outputs(self, nodes: Sequence[int]) -> list[int]:
+        """The results among `nodes` that the rest of the graph uses."""
+        inside = set(nodes)
+        return [n for n in nodes if n in self.roots or not inside.issuperset(self.users[n])]
+
     def zeros(self, group: Group) -> int:
         """Zeros make a dull example, so of like scopes we open one that has few."""
         return sum(self.data[n] == 0 for n in group.members)
 
 
-def _variables(names: Mapping[str, Any]) -> list[tuple[str, Value]]:
-    """The Values among the caller's variables, and then those in their lists."""
-    public = {str(name): x for name, x in names.items() if not str(name).startswith("_")}
-    lists = {name: x for name, x in public.items() if isinstance(x, (list, tuple))}
-    items = [
-        (f"{name}[{i}]", v)
-        for name, x in lists.items()
-        for i, v in enumerate(x)
-        if isinstance(v, Value)
+def _paths(group: Group) -> list[str]:
+    """The ways to write the path of a group: the scopes that record() adds can be left out."""
+    return [
+        "/".join(outer.name for outer in group.path if outer.kind in kinds or outer is group)
+        for kinds in (["scope"], ["scope", "call"], ["scope", "call", "loop"])
     ]
-    return [(name, v) for name, v in public.items() if isinstance(v, Value)] + items
+
+
+def _checked(root: Roots) -> list[Value]:
+    if checks.is_sequence(root):
+        items = checks.sequence("root", root)
+        roots = [checks.value(f"root[{i}]", x) for i, x in enumerate(items)]
+    else:
+        roots = [checks.value("root", root)]
+    if not roots:
+        raise ValueError("root is an empty list: give a Value, or a list of Values")
+    for value in roots:
+        value.data  # noqa: B018 (a tracer has no number to draw, and says so)
+    return roots

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ..transforms import notation
 from . import look
 from .boxes import Box
 from .diagram import Diagram
 from .graph import Graph
+from .plan import Frames
 
-Line = list[str]  # A text, and then any numbers.
+Line = tuple[str, int | None]  # A text, and the node whose numbers follow it.
+Write = Callable[[str, int], str]  # The data or the grad of a node, as text.
 
 
-def listing(diagram: Diagram) -> str:
+def listing(diagram: Diagram, write: Write) -> str:
     """A line for each Value, in the order they were made, and a heading for each scope."""
-    lines, path = [["", *diagram.maker.roles]], [diagram.top]
+    roles = diagram.maker.roles
+    lines, frames = [["", *roles]], Frames()
     for box in diagram.boxes:
-        for depth, group in enumerate(box.unit.within.path[1:]):
-            if group not in path:
-                lines.append(["  " * depth + f"{group.name}:"])
-        path = box.unit.within.path
-        lines += [["  " * (len(path) - 1) + text, *rest] for text, *rest in _lines(diagram, box)]
+        for depth, frame in enumerate(box.unit.frames):
+            if frame not in frames:
+                lines.append(["  " * depth + f"{frame.title}:"])
+        frames = box.unit.frames
+        for text, n in _lines(diagram, box, write):
+            numbers = [] if n is None else [write(role, n) for role in roles]
+            lines.append(["  " * len(frames) + text, *numbers])
     columns = zip(*[line for line in lines if len(line) > 1], strict=True)
     first, *others = [max(map(len, column)) for column in columns]
     return "\n".join(
@@ -28,17 +35,21 @@ def listing(diagram: Diagram) -> str:
     )
 
 
-def _lines(diagram: Diagram, box: Box) -> list[Line]:
-    graph, unit, last = diagram.graph, box.unit, box.unit.nodes[-1]
+def _lines(diagram: Diagram, box: Box, write: Write) -> list[Line]:
+    graph, unit, last = diagram.graph, box.unit, box.unit.body[-1]
     if unit.kind == "node":
-        return [_line(graph, _formula(graph, last), last)]
+        return [(_formula(graph, last), last)]
     if unit.kind == "sum":
-        return [_line(graph, f"{_name(graph, last)} = sum of {diagram.maker.terms(unit):,}", last)]
-    notes = [row[0].text for row in box.rows if len(row) == 1 and row[0].role == "note"]
-    lines = [[f"[{'; '.join([box.title, *notes])}]"]]
+        return [(f"{_name(graph, last)} = sum of {diagram.maker.terms(unit):,}", last)]
+    notes = [
+        cell.text + (write("size", cell.node) if cell.role == "size" else "")
+        for cell, *others in box.rows
+        if not others and cell.role in ("note", "text", "size")
+    ]
+    lines: list[Line] = [(f"[{'; '.join([box.title, *notes])}]", None)]
     for n in [cell.node for row in box.rows for cell in row if cell.role == "data"]:
         name = diagram.maker.line_name(unit, n) if unit.kind == "run" else _name(graph, n)
-        lines.append(_line(graph, f"  {name}", n))
+        lines.append((f"  {name}", n))
     return lines
 
 
@@ -55,8 +66,3 @@ def _formula(graph: Graph, n: int) -> str:
         for x, number in zip(graph.inputs[n], value.seen[1:], strict=True)
     ]
     return f"{_name(graph, n)} = {look.printable(notation.spell(value.op, args).text)}"
-
-
-def _line(graph: Graph, text: str, n: int) -> Line:
-    numbers = [graph.data[n], graph.grads[n]] if graph.grads else [graph.data[n]]
-    return [text, *[look.typed(x, 6) for x in numbers]]

@@ -14,6 +14,7 @@ PANELS = ("#f4f4f4", "#e6e6e6")  # Open scopes, by depth in turn.
 LIT = "#7b2fbe"
 # Orange and blue stay apart under every common colour blindness, and the sign is printed as well.
 POSITIVE, NEGATIVE, ALARM = (253, 174, 82), (128, 188, 224), "#8e0152"
+STRENGTH = (120, 198, 150)  # Green, for a size with no sign.
 DECADES = 3  # A gradient this many powers of ten below the largest is palest.
 
 
@@ -50,7 +51,7 @@ _EMS = {
         (0.33, " .,:;'|ijlI/\\"),
         (0.43, '()[]!"frt-·'),
         (0.64, "0123456789abcdeghknopqsuvxyz_{}*?$`"),
-        (0.85, "+−×÷=<>^~#&w"),
+        (0.85, "+−×÷=<>≤^~#&w"),
         (1.0, "mMW%@…"),
     ]
     for c in characters
@@ -71,12 +72,26 @@ def largest(grads: Iterable[float]) -> float:
     return max((abs(g) for g in grads if math.isfinite(g)), default=0.0)
 
 
-def shade(grad: float, top: float) -> str:
+def decades(grads: Iterable[float]) -> float:
+    """How many powers of ten the colours must cover, for these gradients to be told apart."""
+    powers = [math.log10(abs(g)) for g in grads if g and math.isfinite(g)]
+    return max(DECADES, max(powers, default=0) - min(powers, default=0))
+
+
+def shade(grad: float, top: float, span: float = DECADES) -> str:
     """The colour of a gradient: its hue is the sign, and its depth the size, up to `top`."""
+    return _tint(POSITIVE if grad > 0 else NEGATIVE, grad, top, span)
+
+
+def strength(grad: float, top: float, span: float = DECADES) -> str:
+    """The colour of a gradient's size alone."""
+    return _tint(STRENGTH, grad, top, span)
+
+
+def _tint(hue: tuple[int, int, int], grad: float, top: float, span: float) -> str:
     if not math.isfinite(grad):
         return ALARM
     if grad == 0:
         return PAPER
-    depth = max(0.12, 1 + (math.log10(abs(grad)) - math.log10(top)) / DECADES)
-    hue = POSITIVE if grad > 0 else NEGATIVE
+    depth = max(0.12, 1 + (math.log10(abs(grad)) - math.log10(top)) / span)
     return "#" + "".join(f"{round(255 - (255 - channel) * depth):02x}" for channel in hue)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..support import files
 from ..value import Value
-from . import dot, fold, look, render
-from .boxes import Cell
-from .diagram import Diagram, first_legible
-from .graph import Graph
+from . import dot, fold, render
+from .diagram import Diagram
+from .fitting import first_legible
+from .graph import Graph, Roots
 from .listing import listing
+from .numbers import Corrections, Numbers, Worksheet
 
 FORMATS = ("svg", "png", "pdf", "dot")
 
@@ -56,16 +56,18 @@ class Picture:
 
 
 def draw(
-    root: Value,
+    root: Roots,
     *,
-    names: Mapping[str, Any] | None = None,
+    names: Any = None,
     depth: int | None = None,
     open: str | None = None,
+    blank: str | None = None,
 ) -> Picture:
-    """Draw the graph of `root` as it is now, with as much detail as stays legible on a slide.
+    """Draw the graph of one Value or several, with as much detail as stays legible on a slide.
 
     `names=locals()` labels Values with your variables' names. `depth` opens that many levels of
     scopes, and `open` opens one scope, by a name such as "row 3" or a path such as "row 3/output".
+    `blank="grad"`, `"data"` or `"both"` makes a worksheet, with room to write those numbers in.
 
     >>> x = Value(3.0, label="x")
     >>> print(draw(x * x + 1))
@@ -76,21 +78,24 @@ def draw(
     """
     graph = Graph(root, names)
     asked = fold.request(graph, depth, open)
-    top_grad = look.largest(graph.grads or [])
+    return _picture(Numbers(graph) if blank is None else Worksheet(graph, blank), asked)
 
-    def show(cell: Cell) -> dot.Shown:
-        if cell.role not in ("data", "grad"):
-            return dot.as_written(cell)
-        x = graph.grads[cell.node] if graph.grads and cell.role == "grad" else graph.data[cell.node]
-        coloured = cell.role == "grad" or not math.isfinite(x)
-        text = cell.text + look.digits(x)
-        return dot.Shown(text, look.width(text), look.shade(x, top_grad) if coloured else "")
 
-    def digraph() -> Any:
-        legible = first_legible(graph, choices(), gradients, lambda d: dot.digraph(d, show).source)
-        return dot.digraph(legible, show)
+def corrected(root: Value, wrong: Mapping[Value, float], names: Any = None) -> Picture:
+    """Draw the true gradients of a small graph, beside the `wrong` ones that someone else found."""
+    graph = Graph(root, names)
+    return _picture(Corrections(graph, wrong), fold.Request(graph.top.height, None))
 
-    gradients = graph.grads is not None
+
+def _picture(numbers: Numbers, asked: fold.Request) -> Picture:
+    graph, gradients = numbers.graph, numbers.graph.grads is not None
     choices = functools.partial(fold.foldings, graph, graph.top, asked, may_hide=True)
     fullest = Diagram(graph, next(choices()), gradients)  # Asking for too much is refused here.
-    return Picture(digraph, lambda: listing(fullest))
+
+    def build(diagram: Diagram) -> Any:
+        return dot.digraph(diagram, numbers.show(diagram), blocked=numbers.blocked(diagram))
+
+    def digraph() -> Any:
+        return build(first_legible(graph, choices(), gradients, lambda d: build(d).source))
+
+    return Picture(digraph, lambda: listing(fullest, numbers.write))

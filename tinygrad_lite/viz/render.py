@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import os
+import platform
 import re
+import sys
 import threading
 from typing import Any
 
@@ -12,7 +15,44 @@ from . import look
 
 SLIDE = (1920, 1080)
 LARGEST_PNG = 32_000  # Pixels on a side. Graphviz cannot make more.
-_graphviz = threading.Lock()  # It keeps global state.
+COMMENT_OR_TITLE = re.compile(r"<!--.*?-->\n|<title>.*?</title>\n", re.DOTALL)
+TEXT_IN_CELL = re.compile(
+    r'(<polygon [^>]*points="([^"]*)"/>\n<text [^>]*?)text-anchor="start" x="[^"]*" y="[^"]*"'
+)
+VIEW_BOX = re.compile(r'viewBox="\S+ \S+ (\S+) (\S+)"')
+# Graphviz keeps global state, and a fork must not catch it, or its import, half done.
+_graphviz = threading.Lock()
+
+
+def load(package: str) -> Any:
+    """Import a package that only pictures need."""
+    with _graphviz:
+        return importlib.import_module(package)
+
+
+def is_available() -> bool:
+    try:
+        with _graphviz:
+            _library()
+    except ImportError:
+        return False
+    return True
+
+
+def _missing(error: ImportError) -> str:
+    if sys.platform in ("emscripten", "wasi"):
+        cause = "which does not run in a browser"
+    elif sys.platform == "win32" and platform.machine() == "ARM64":
+        cause = "which has no wheel for Windows on ARM (it has one for the x64 build of Python)"
+    elif isinstance(error, ModuleNotFoundError):
+        cause = "which is not installed (run pip install pygraphviz)"
+    else:
+        libraries = "; it needs the system's libX11, libXext, libXrender, glib and expat"
+        cause = f"which did not load ({error}{libraries if sys.platform == 'linux' else ''})"
+    return (
+        f"an image needs pygraphviz 2, {cause}. Without it you can print the picture as text, or "
+        "save it as .dot and open that in any Graphviz viewer"
+    )
 
 
 @functools.cache
@@ -20,10 +60,7 @@ def _library() -> Any:
     try:
         import pygraphviz
     except ImportError as error:
-        raise ImportError(
-            f"drawing needs pygraphviz 2, which did not load ({error}). On Linux it needs the "
-            "system's libX11, libXext, libXrender, glib and expat"
-        ) from error
+        raise ImportError(_missing(error)) from error
     # The first layout loads its Fontconfig, which warns of every newer setting on the system.
     stderr = os.dup(2)
     try:
@@ -45,14 +82,9 @@ def render(dot: str, format: str, options: str = "") -> bytes:
 def svg(dot: str) -> str:
     """SVG in which each text is centred in its cell, so that it fits in any browser's font."""
     text = render(dot, "svg").decode()
-    text = re.sub(
-        r"<!--.*?-->\n|<title>.*?</title>\n", "", text[text.index("<svg") :], flags=re.DOTALL
-    )
+    text = COMMENT_OR_TITLE.sub("", text[text.index("<svg") :])
     text = text.replace('font-family="Arial"', 'font-family="Arial,Helvetica,sans-serif"')
-    cell = (
-        r'(<polygon [^>]*points="([^"]*)"/>\n<text [^>]*?)text-anchor="start" x="[^"]*" y="[^"]*"'
-    )
-    return re.sub(cell, _centred, text)
+    return TEXT_IN_CELL.sub(_centred, text)
 
 
 def _centred(match: re.Match[str]) -> str:
@@ -62,14 +94,17 @@ def _centred(match: re.Match[str]) -> str:
 
 
 def _size(dot: str) -> tuple[float, float]:
-    width, height = map(float, re.findall(r'viewBox="\S+ \S+ (\S+) (\S+)"', svg(dot))[0])
+    width, height = map(float, VIEW_BOX.findall(svg(dot))[0])
     return width, height
 
 
-def text_size(dot: str) -> float:
-    """The height of the text in pixels, when the picture is scaled to fill a slide."""
-    width, height = _size(dot)
+def on_slide(width: float, height: float) -> float:
+    """The height of the text in pixels, when a picture of this size is scaled to fill a slide."""
     return look.FONT_SIZE * min(SLIDE[0] / width, SLIDE[1] / height)
+
+
+def text_size(dot: str) -> float:
+    return on_slide(*_size(dot))
 
 
 def png(dot: str) -> bytes:

@@ -8,7 +8,8 @@ from ...ops import Op
 from ...transforms import notation
 from ...transforms.notation import Term
 from .. import look
-from ..graph import Graph, Group
+from ..graph import Graph
+from ..groups import Group
 
 LONGEST_FORMULA = 28  # Characters, in the name of a Value that has no label.
 DOTS = Term("…")

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from .. import dot, fold, look
 from ..boxes import Cell
-from ..diagram import Diagram, first_legible
-from ..graph import Graph, Group
+from ..diagram import Diagram
+from ..fitting import first_legible
+from ..graph import Graph
+from ..groups import Group
 from .history import History
 
 LEAST_WIDTH = 36  # Points.
