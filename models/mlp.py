@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .tables.schema import Schema
 
 MAX_PARAMETERS = 1_000_000
+NAMES_ITS_SCOPES = True  # So record() adds none for the calls and loops in this file.
 
 Activation = Callable[[Value], Value]
 Seed = int | random.Random | None  # With None, the weights come from the module `random`.

@@ -1,6 +1,7 @@
 """Models as users write them, with no scopes. Each builder returns a loss and its `names=`."""
 
 import random
+from itertools import pairwise
 
 from tinygrad_lite import Value, exp, log, relu, scope, sigmoid, tanh
 from tinygrad_lite.models import Layer
@@ -211,7 +212,7 @@ def residual(count=3):
 
 def stacked(sizes=(3, 4, 4, 1), rows=4, activation=tanh):
     rng = random.Random(0)
-    layers = [Layer(a, b, rng, activation) for a, b in zip(sizes, sizes[1:], strict=False)]
+    layers = [Layer(a, b, rng, activation) for a, b in pairwise(sizes)]
     errors = []
     for _ in range(rows):
         x = [rng.uniform(-2, 2) for _ in range(sizes[0])]

@@ -141,7 +141,7 @@ class Tracer(Value):
 
     def __init__(self, tape: Tape, op: Op | None = None, inputs: tuple[Value, ...] = ()) -> None:
         self.label, self.op, self.inputs, self.serial = "", op, inputs, next(clock)
-        self.scope, self.line = context.here()
+        self.scope, self.line = context.named_scope(), None
         self.gradient_of: Value | None = None  # Gives it its name in generated code.
         self.tape, self.slot = tape, len(tape.slots)
         tape.slots.append(self)

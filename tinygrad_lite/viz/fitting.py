@@ -115,7 +115,7 @@ class _Sketch:
         for box, is_before in zip(self.diagram.boxes, before, strict=True):
             sides[is_before].update(box.unit.frames)
         edges = sum(before[edge.tail] != before[edge.head] for edge in self.diagram.edges)
-        return edges + 2 * len(sides[0] & sides[1])
+        return edges + 6 * len(sides[0] & sides[1])
 
     def text_size(self, places: list[Place]) -> float:
         widths: dict[int, float] = {}

@@ -33,7 +33,7 @@ def arrange(graph: Graph) -> None:
 def _by_scope(graph: Graph) -> None:
     children: dict[Scope | None, list[Scope]] = {None: []}
     for v in graph.values:
-        scope, inner = v.scope, []
+        scope, inner = v.scope, list[Scope]()
         while scope is not None and scope not in children:
             children[scope], inner = inner, [scope]
             scope = scope.parent
@@ -162,9 +162,13 @@ def _number_chains(top: Group) -> None:
     """Scopes of one name that follow one another get numbers: "layer 0", "layer 1"."""
     for parent in top.tree():
         for run in runs([parent]) if len(parent.children) > 1 else []:
-            if run[0].is_scope and len({g.name for g in run}) == 1:
+            if run[0].kind in ("scope", "call") and len({g.name for g in run}) == 1:
                 for chain in classes(run, lambda g: g.uses):
-                    links = sorted(side_by_side(chain), key=lambda link: link[0].depth)
-                    for i, link in enumerate(links if len(links) > 1 else []):
-                        for group in link:
-                            group.name += f" {i}"
+                    _number(side_by_side(chain) if run[0].operations else [[g] for g in chain])
+
+
+def _number(links: list[list[Group]]) -> None:
+    if len(links) > 1:
+        for i, link in enumerate(sorted(links, key=lambda link: link[0].depth)):
+            for group in link:
+                group.name += f" {i}"

@@ -170,7 +170,7 @@ class Plan:
         return len(parts) > 1 or any(map(self._may_open, parts))
 
     def _frame(self, bundle: Bundle, alone: bool) -> Frames:
-        """A loop whose rounds are all drawn as one needs no outline, and nor does a call around it all."""
+        """A loop that is drawn as one round needs no outline, nor does a call around it all."""
         kind, is_all = bundle[0].kind, bundle[0].operations == self.top.operations
         if (kind == "loop" and alone) or (kind != "scope" and is_all):
             return ()

@@ -8,9 +8,9 @@ import os
 import platform
 import re
 import sys
-import threading
 from typing import Any
 
+from ..support.locks import library_lock
 from . import look
 
 SLIDE = (1920, 1080)
@@ -20,19 +20,17 @@ TEXT_IN_CELL = re.compile(
     r'(<polygon [^>]*points="([^"]*)"/>\n<text [^>]*?)text-anchor="start" x="[^"]*" y="[^"]*"'
 )
 VIEW_BOX = re.compile(r'viewBox="\S+ \S+ (\S+) (\S+)"')
-# Graphviz keeps global state, and a fork must not catch it, or its import, half done.
-_graphviz = threading.Lock()
 
 
 def load(package: str) -> Any:
-    """Import a package that only pictures need."""
-    with _graphviz:
+    """Import a package that only pictures need. A fork must not catch the import half done."""
+    with library_lock:
         return importlib.import_module(package)
 
 
 def is_available() -> bool:
     try:
-        with _graphviz:
+        with library_lock:
             _library()
     except ImportError:
         return False
@@ -74,7 +72,7 @@ def _library() -> Any:
 
 
 def render(dot: str, format: str, options: str = "") -> bytes:
-    with _graphviz:  # Drawing one AGraph twice would crash the process.
+    with library_lock:  # Drawing one AGraph twice would crash the process.
         return bytes(_library().AGraph(string=dot).draw(format=format, prog="dot", args=options))
 
 
