@@ -110,4 +110,4 @@ ENDLESS = Cause(
     "The engine does not finish.",
     "What should end this loop, and does each turn of the loop come closer to that?",
 )
-VARIES = "The answer changes from run to run: remember that a set keeps no order."
+VARIES = "Your numbers may change from run to run, since a set keeps no order."

@@ -64,7 +64,9 @@ class Examiner:
         if not self.findings:
             notes = remarks(self.engine, self.joins[0].op)
         findings, checked = list(self.findings.values()), list(map(str, self.present))
-        return Report(self.engine.__name__, findings, checked, missing, notes)
+        return Report(
+            self.engine.__name__, findings, checked=checked, missing=missing, remarks=notes
+        )
 
     def check_leaf(self) -> bool:
         """Check a graph of one node. Return whether a node can be made at all."""
@@ -188,11 +190,13 @@ class Examiner:
             cause = causes.ENDLESS if isinstance(attempt.error, Endless) else causes.CRASH
         if cause is causes.ENDLESS and attempt.forward_is_right:
             self.gradients = False  # Each further question would take as long.
-        statement = cause.statement.format(form=form)
+        statement = cause.statement.format(form=f"`{form}`")
         is_formula = cause.kind == "rule" and cause is not causes.UPSTREAM
         hint = f"{cause.hint} {causes.VARIES}" if attempt.varies else cause.hint
         code = program(attempt, self.engine.__name__)
-        finding = Finding(cause.kind, f"{statement} {evidence(attempt)}", hint, code, attempt)
+        finding = Finding(
+            cause.kind, statement, evidence(attempt), hint=hint, program=code, attempt=attempt
+        )
         key = statement if is_formula else cause.kind, type(attempt.error)
         self.findings.setdefault(key, finding)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 import textwrap
 import traceback
 from dataclasses import dataclass, field
@@ -13,7 +14,8 @@ from ..viz.picture import Picture, draw
 from .attempt import MOST_REPEATS, Attempt, Endless
 from .questions import formula, nodes
 
-WIDTH = 88  # Characters in a line of the terminal's report.
+CODE = re.compile(r"`([^`]+)`")
+WIDTH = 86  # Characters in a line of the terminal's report.
 LONGEST_PROGRAM = 16  # Lines.
 
 
@@ -22,24 +24,31 @@ class Finding:
     """One cause of wrong answers. `str()` gives all of it."""
 
     kind: str  # root, overwrites, order, rule, reflected or crash
-    sentence: str  # The cause, the expression that shows it, and both numbers.
+    cause: str
+    evidence: str  # The smallest expression that shows the fault, with both numbers.
     hint: str
     program: str  # Code that shows the fault.
-    _attempt: Attempt = field(compare=False)
+    attempt: Attempt = field(compare=False)
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.cause} {self.evidence}"
 
     def draw(self) -> Picture:
         """The graph of the expression, with each wrong number marked."""
-        return draw(self._attempt.root)
+        return draw(self.attempt.root)
 
     def __repr__(self) -> str:
-        parts = [_wrap(f"{self.kind}: {self.sentence}"), textwrap.indent(self.program, " " * 4)]
-        return "\n\n".join([*parts, _wrap(f"Hint: {self.hint}")])
+        heading = _wrap(f"{self.kind}: {self.cause}")
+        code = textwrap.indent(self.program, " " * 4)
+        body = "\n\n".join([_wrap(self.evidence), code, _wrap(f"Hint: {self.hint}")])
+        return f"{heading}\n\n{textwrap.indent(body, '  ')}"
 
     def _repr_html_(self) -> str:
         return (
-            f"<p><b>{self.kind}:</b> {html.escape(self.sentence)}</p>"
+            f"<p><b>{self.kind}: {_as_html(self.cause)}</b></p><p>{_as_html(self.evidence)}</p>"
             f'<pre style="margin: 1em 2em">{html.escape(self.program)}</pre>'
-            f"<p><i>Hint:</i> {html.escape(self.hint)}</p>"
+            f"<p><i>Hint:</i> {_as_html(self.hint)}</p>"
         )
 
 
@@ -67,7 +76,7 @@ class Report:
 
     def _notes(self) -> list[tuple[str, str]]:
         lists = [("Checked:", self.checked), ("Missing, which is no fault:", self.missing)]
-        notes = [(title, ", ".join(_unbroken(*items))) for title, items in lists if items]
+        notes = [(title, ", ".join(map(_unbroken, items))) for title, items in lists if items]
         return notes + [("Remark:", remark) for remark in self.remarks]
 
     def __repr__(self) -> str:
@@ -82,14 +91,20 @@ class Report:
         return f'<div style="max-width: 50em">{verdict}{findings}{notes}</div>'
 
 
-def _unbroken(*texts: str) -> list[str]:
-    """Keep each expression on one line."""
-    return [text.replace(" ", "\N{NO-BREAK SPACE}") for text in texts]
+def _unbroken(code: str) -> str:
+    """Keep an expression on one line."""
+    return code.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _wrap(text: str, indent: str = "") -> str:
-    lines = textwrap.fill(text, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
-    return lines.replace("\N{NO-BREAK SPACE}", " ")
+    text = CODE.sub(lambda code: _unbroken(code[0]), text)
+    wrapper = textwrap.TextWrapper(WIDTH, subsequent_indent=indent)
+    wrapper.break_on_hyphens = wrapper.break_long_words = False
+    return wrapper.fill(text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _as_html(text: str) -> str:
+    return CODE.sub(r"<code>\1</code>", html.escape(text))
 
 
 def number(x: float | str) -> str:
@@ -100,16 +115,16 @@ def evidence(attempt: Attempt) -> str:
     """A sentence with the expression with both numbers, or the error and its line."""
     root, error = attempt.root, attempt.error
     where = ", ".join(
-        f"{v.label} = {formula(v) if v.inputs else number(v.data)}"
+        f"`{v.label} = {formula(v) if v.inputs else number(v.data)}`"
         for v in nodes(root)
         if v.label and v is not root
     )
     short = root.inputs and len(_statements(attempt)) <= 6
-    subject = f"For {formula(root)} with {where}" if short else "In the code below"
+    subject = f"For `{formula(root)}` with {where}" if short else "In the code below"
     if not error:
         node, attribute, found = first = attempt.mistakes[0]
         name = f"{node.label}.{attribute}" if node.label else f"({formula(node)}).{attribute}"
-        return f"{subject}, {name} is {number(found)}, but should be {number(first.expected)}."
+        return f"{subject}, `{name}` is {number(found)}, but should be {number(first.expected)}."
     line = attempt.line()
     place = f"line {line.lineno} of {Path(line.filename).name}" if line else "Python"
     if line and line.line:
