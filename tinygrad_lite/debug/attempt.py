@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from .. import ops
 from ..ops import Op
+from ..protocols import number
 from ..value import Value
 from .questions import nodes
 
@@ -119,7 +120,7 @@ class Attempt:
         if x is None and attribute == "grad":  # As in PyTorch, None means that nothing arrived.
             return 0.0
         try:
-            return ops.number(x)
+            return number(x)
         except TypeError:
             return _describe(x)
 

@@ -40,13 +40,8 @@ class Form(NamedTuple):
     def at(self, point: tuple[float, float]) -> Value:
         """The form's graph. Where it has a whole number, the point's y takes that place."""
         x, y = point
-        inputs: dict[str | float, Scalar] = {"x": Value(x, "x"), "y": Value(y, "y"), 2: y}
-        return apply(self.op, *[inputs.get(operand, operand) for operand in self.operands])
-
-
-def apply(op: Op, *inputs: object) -> Value:
-    out: Value = op(*inputs)
-    return out
+        inputs: dict[object, Scalar] = {"x": Value(x, "x"), "y": Value(y, "y"), 2: y, 0.5: 0.5}
+        return self.op(*[inputs[operand] for operand in self.operands])
 
 
 def forms() -> Iterator[Form]:
@@ -116,12 +111,12 @@ def reused(form: Form, join: Op) -> list[Value]:
     roots = []
     if form.op in OPERATORS and form.operands == ("x", "y"):
         (x,) = leaves(3.0)
-        roots.append(apply(form.op, x, x))
+        roots.append(form.op(x, x))
     for point in POINTS[:3]:
         for i, operand in enumerate(form.operands):
             if isinstance(operand, str):
                 inner = form.at(point)
-                roots.append(apply(join, inner, inner.inputs[i]))
+                roots.append(join(inner, inner.inputs[i]))
     return answered(*roots)
 
 
@@ -132,8 +127,8 @@ def fed(form: Form, join: Op) -> list[Value]:
         for i, operand in enumerate(form.operands):
             if isinstance(operand, str):
                 inputs = list(form.at(point).inputs)
-                inputs[i] = apply(join, inputs[i], Value(0.0 if join is ops.add else 1.0, "z"))
-                roots.append(apply(form.op, *inputs))
+                inputs[i] = join(inputs[i], Value(0.0 if join is ops.add else 1.0, "z"))
+                roots.append(form.op(*inputs))
     return answered(*roots)
 
 
@@ -141,11 +136,11 @@ def trees(join: Op) -> list[Value]:
     """Nothing is used twice, and each upstream gradient is 1, so only the walk can go wrong."""
     numbers = (2.0, -1.0, 3.0) if join is ops.add else (2.0, 0.5, 1.0)
     x, y, z = leaves(*numbers)
-    left = apply(join, apply(join, x, y), z)
+    left = join(join(x, y), z)
     x, y, z = leaves(*[-number for number in numbers] if join is ops.add else numbers)
-    right = apply(join, z, apply(join, x, y))
+    right = join(z, join(x, y))
     x, y, z, w = leaves(*numbers[:2] * 2)  # Two nodes with equal numbers are still two nodes.
-    return answered(left, right, apply(join, apply(join, x, y), apply(join, z, w)))
+    return answered(left, right, join(join(x, y), join(z, w)))
 
 
 def diamonds(join: Op) -> list[Value]:
@@ -153,10 +148,10 @@ def diamonds(join: Op) -> list[Value]:
     roots = []
     for detour, side in [(0, 1), (1, 1), (1, -1), (2, 1), (2, -1)]:
         x, y, *others = leaves(2.0, 3.0, -4.0, 1.5)
-        a = b = named("a", apply(join, x, y))
+        a = b = named("a", join(x, y))
         for other in others[:detour]:
-            b = apply(join, b, other)
-        roots.append(apply(join, *[a, b][::side]))
+            b = join(b, other)
+        roots.append(join(*[a, b][::side]))
     return answered(*roots)
 
 
@@ -167,7 +162,7 @@ def tangles(join: Op) -> list[Value]:
         made = leaves(1.25, -0.75, 0.5)
         for name in "abcdefg":
             pair = rng.sample([rng.choice(made[-2:]), rng.choice(made)], 2)
-            made.append(named(name, apply(join, *pair)))
+            made.append(named(name, join(*pair)))
         roots.append(named("out", made[-1]))
     return answered(*sorted(roots, key=lambda root: len(nodes(root))))
 
@@ -176,7 +171,7 @@ def ladder(join: Op) -> list[Value]:
     """A graph of 90 operations with a billion paths through it."""
     a, y = leaves(1.0, 1.0)
     for i in range(30):
-        a = named(f"a{i + 1}", apply(join, apply(join, a, y), apply(join, y, a)))
+        a = named(f"a{i + 1}", join(join(a, y), join(y, a)))
     return answered(named("out", a))
 
 
@@ -184,5 +179,5 @@ def chain(join: Op, length: int) -> Value:
     """One operation after another."""
     out, y = leaves(1.0, 1.0)
     for _ in range(length):
-        out = apply(join, out, y)
+        out = join(out, y)
     return answered(out)[0]
