@@ -1,12 +1,14 @@
 """check_engine names the fault that was planted in an engine, and nothing else."""
 
-import html
 import itertools
+import re
 import runpy
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
+from helpers import ROOT
 
 from tinygrad_lite import Value, check_engine
 from tinygrad_lite.debug import causes
@@ -39,6 +41,7 @@ PLANTED = {
     },
 }
 KINDS = list(PLANTED["tape"])
+PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
 
 
 @pytest.fixture
@@ -108,12 +111,12 @@ def test_two_faults_give_two_findings(engine, style, pair):
         ("slopes", "reflected", "For 2 / x with x = 3, out.data is 1.5, but should be 0.666667"),
         ("closures", "rule", "For x ** 2 with x = 3, x.grad is 18, but should be 6"),
         ("tape", "order", "For (x + y) + z with x = 2, y = -1, z = 3, x.grad is 0, but should"),
-        ("slopes", "crash", "line 47 of homework.py, `return Value(math.log(self), "),
+        ("slopes", "crash", "line 47 of homework.py, return Value(math.log(self), "),
     ],
 )
 def test_a_finding_has_the_smallest_expression_and_both_numbers(engine, style, kind, evidence):
     (finding,) = check_engine(engine(style, PLANTED[style][kind])).findings
-    assert evidence in finding.sentence
+    assert evidence in finding.sentence.replace("`", "")
 
 
 @pytest.mark.parametrize("kind", ["root", "overwrites", "order", "rule"])
@@ -123,7 +126,19 @@ def test_the_program_of_a_finding_shows_the_fault(engine, kind):
     wrong, right = {"Value": theirs}, {"Value": Value}
     exec(finding.program, wrong)
     exec(finding.program, right)
-    assert f"x.grad is {wrong['x'].grad:g}, but should be {right['x'].grad:g}" in finding.sentence
+    assert f"`x.grad` is {wrong['x'].grad:g}, but should be {right['x'].grad:g}" in finding.sentence
+
+
+def test_a_finding_draws_its_graph_and_marks_only_the_wrong_gradients(engine):
+    (finding,) = check_engine(engine("slopes", PLANTED["slopes"]["order"])).findings
+    # The shared node a gets its 2 in the end, but x and y get only the 1 that it had at first.
+    assert finding.draw().svg.count("1, should be 2") == 2
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_finding_can_be_drawn(engine, kind):
+    (finding,) = check_engine(engine("tape", PLANTED["tape"][kind])).findings
+    assert ("should be" in str(finding.draw())) == (kind not in ("reflected", "crash"))
 
 
 def test_no_hint_gives_the_code_away():
@@ -287,9 +302,25 @@ def test_the_report_fits_a_terminal_and_keeps_text_as_text_in_a_notebook(engine)
     assert str(report).startswith("Value failed, with 1 finding.\n\ncrash: ")
     assert max(map(len, str(report).splitlines())) <= 88
     assert "<b>old" not in report._repr_html_()
-    assert html.escape(report.findings[0].sentence) in report._repr_html_()
+    assert "ValueError: &lt;b&gt;old" in report._repr_html_()
 
 
 def test_an_instance_is_refused():
     with pytest.raises(TypeError, match="the class itself"):
         check_engine(Value(2.0))
+
+
+def test_the_manuals_marking_file_accepts_its_solution_and_rejects_a_fault():
+    blocks = PYTHON_BLOCK.findall((ROOT / "docs" / "teaching.md").read_text("utf-8"))
+    (marking,) = [block for block in blocks if "import pytest" in block]
+    solution = "\n".join(b for b in blocks if "class MyValue" in b or "def train_xor" in b)
+    namespace, right, wrong = {}, ModuleType("right"), ModuleType("wrong")
+    exec(marking, namespace)
+    exec(solution, vars(right))
+    exec(solution.replace("x.grad +=", "x.grad ="), vars(wrong))
+    tests = [test for name, test in namespace.items() if name.startswith("test_")]
+    assert len(tests) == 3
+    for test in tests:
+        test(right)
+    with pytest.raises(AssertionError, match="overwrites: "):
+        tests[0](wrong)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import math
 import re
 import textwrap
 import traceback
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..viz import look
-from ..viz.picture import Picture, draw
+from ..viz.picture import Picture, corrected, draw
 from .attempt import MOST_REPEATS, Attempt, Endless
 from .questions import formula, nodes
 
@@ -35,8 +36,15 @@ class Finding:
         return f"{self.cause} {self.evidence}"
 
     def draw(self) -> Picture:
-        """The graph of the expression, with each wrong number marked."""
-        return draw(self.attempt.root)
+        """The graph of the expression with the right numbers, and each wrong gradient marked."""
+        attempt = self.attempt
+        if attempt.error or not attempt.forward_is_right:  # There are no gradients to mark.
+            return draw(attempt.root)
+        wrong = {
+            node: found if isinstance(found, float) else math.nan
+            for node, _, found in attempt.inner_mistakes() + attempt.mistakes
+        }
+        return corrected(attempt.root, wrong)
 
     def __repr__(self) -> str:
         heading = _wrap(f"{self.kind}: {self.cause}")
