@@ -1,5 +1,6 @@
 import copy
 import gc
+import io
 import math
 import operator
 import pickle
@@ -243,3 +244,51 @@ def test_lines_are_kept_under_record_only():
     with record():
         a = exp(Value(1))
     assert a.line.file == __file__ and Value(1).line is None
+
+
+@pytest.mark.parametrize("update", [operator.isub, operator.iadd])
+@pytest.mark.parametrize("step", [0.5, np.float64(0.5)])
+def test_an_update_that_moves_nothing_is_refused(update, step):
+    p = Value(3)
+    (p * p).backward()
+    with pytest.raises(TypeError, match=r"p\.data -="):
+        update(p, step * p.grad)
+
+
+def test_a_running_total_works_in_any_epoch():
+    bias, w = Value(1), Value(2)
+    for _ in range(2):
+        total, act = Value(0.0), bias
+        total += 1.5
+        act += w * 3
+        act -= 1
+        total += act
+        total.backward()
+    assert (total.data, bias.data, bias.grad) == (7.5, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "convert", [int, lambda v: round(v, 2), lambda v: v.item(), math.floor, lambda v: v % 2]
+)
+def test_a_conversion_names_the_data(convert):
+    with pytest.raises(TypeError, match=r"v\.data"):
+        convert(Value(1.5))
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_pickle_of_every_node_of_a_chain_grows_with_the_chain(direction):
+    nodes = [Value(0)]
+    for _ in range(2000):
+        nodes.append(nodes[-1] + 1)
+    content = pickle.dumps(nodes[::direction])
+    copies = pickle.loads(content)[::direction]
+    assert len(content) < 200 * len(nodes) and copies[-1].inputs[0] is copies[-2]
+
+
+def test_two_picklers_at_once_each_store_a_whole_deep_graph():
+    y = Value(0)
+    for _ in range(3000):
+        y = y + 1
+    first = pickle.Pickler(io.BytesIO())
+    first.dump(y)
+    assert pickle.loads(pickle.dumps(y + 1)).data == 3001

@@ -149,7 +149,7 @@ def apply(op: Op, *args: Scalar) -> Value:
                 return NotImplemented
             x = Constant(x)
         elif x.is_tracer:  # It has no number, and keeps a record of its own.
-            return x.apply_op(op, *args)
+            return x.operate(op, args)
         inputs.append(x)
         numbers.append(x._data)
     result = Value(op.forward(*numbers))

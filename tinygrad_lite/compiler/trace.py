@@ -68,15 +68,15 @@ def trace_faithfully(
     The program is right for as long as the state that `roots` can reach stays as it is.
     """
     outside = Outside(*roots)
-    if caught := outside.names & ARITHMETIC_ERRORS:
+    if caught := outside.own_names & ARITHMETIC_ERRORS:
         raise TraceError(
             f"the function expects a {min(caught)}, but arithmetic on Values gives inf or NaN and "
             "never raises one: test for that case with where(condition, a, b)"
         )
-    for name in outside.iterators:
+    for name in outside.own_iterators:
         raise _unrepeatable(f"takes items from `{name}`")
     program = _record(tape, call, names)
-    if outside.drawn_from() or not outside.is_unchanged() or outside.names & MAKES_A_GENERATOR:
+    if outside.drawn_from() or not outside.is_unchanged() or outside.own_names & MAKES_A_GENERATOR:
         # A first call may fill a cache or set a seed. It is a second change that tells.
         outside = Outside(*roots)
         tape.rewind()

@@ -145,7 +145,7 @@ def _ufunc(self: object, ufunc: Any, method: str, *inputs: Any, **options: Any) 
         options["dtype"] = object
     inputs = tuple(map(_plain, inputs))
     if name == "add" and method in ("reduce", "accumulate"):  # A sum of bools counts them.
-        inputs = (np.frompyfunc(_counted, 1, 1)(inputs[0]), *inputs[1:])
+        inputs = (_plain(np.frompyfunc(_counted, 1, 1)(inputs[0])), *inputs[1:])
     elif name in UFUNCS:
         ufunc = np.frompyfunc(UFUNCS[name], ufunc.nin, 1, identity=None)
     elif ufunc.signature is None:  # Those with a signature, such as matmul, only add and multiply.

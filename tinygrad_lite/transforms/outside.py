@@ -25,7 +25,7 @@ from .tape import BUILT_IN, Condition, Tracer
 
 ATOMS = {float, int, bool, complex, str, bytes, range, type(None), Tracer, Condition}
 CONTAINERS = (list, dict, set, deque)
-READS_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "asdict", "astuple"}
+READS_ANY_ATTRIBUTE = {"getattr", "hasattr", "vars", "__dict__", "asdict", "astuple"}
 
 Read = Callable[[], Any]
 
@@ -45,7 +45,15 @@ class Outside:
         self._attributes: set[str] = set()
         self._seen: dict[int, object] = {}
         self._waiting: list[tuple[object, str]] = [(root, "its argument") for root in roots]
+        self._ops: list[Op] = []
+        self._owners: list[tuple[Any, set[str]]] = []  # Objects, and their watched attributes.
         self._walk()
+        # A custom operation is called on floats if it must be, so its code may do anything.
+        self.own_names, self.own_iterators = set(self.names), list(self.iterators)
+        while self._ops:
+            self._owners += [(op, set()) for op in self._ops]
+            self._ops.clear()
+            self._walk()
         if self.names:
             self._global_generators()
         self._live = [container for container, _, _ in self._containers]
@@ -80,16 +88,17 @@ class Outside:
         return found
 
     def _walk(self) -> None:
-        owners: list[tuple[Any, set[str]]] = []  # Objects, and their attributes that are watched.
-        while self._waiting:
+        while True:
             while self._waiting:
                 x, name = self._waiting.pop()
                 if type(x) not in ATOMS and id(x) not in self._seen:
                     self._seen[id(x)] = x
                     if self._visit(x, name):
-                        owners.append((x, set()))
-            for owner, watched in owners:  # New code may have named more of their attributes.
+                        self._owners.append((x, set()))
+            for owner, watched in self._owners:  # New code may have named more of their attributes.
                 self._watch_attributes(owner, watched)
+            if not self._waiting:
+                return
 
     def _place(self, read: Read, name: str) -> None:
         self._places.append((read, found := read(), name))
@@ -121,9 +130,10 @@ class Outside:
             return not _is_library(x)
         elif _is_library(type(x)) and hasattr(x, "__wrapped__"):
             self._waiting.append((x.__wrapped__, name))
+        elif isinstance(x, Op):
+            self._ops += [] if x in BUILT_IN else [x]
         else:
-            is_output = isinstance(x, io.IOBase) or type(x).__module__.startswith("logging")
-            return not (is_output or (isinstance(x, Op) and x in BUILT_IN))
+            return not (isinstance(x, io.IOBase) or type(x).__module__.startswith("logging"))
         return False
 
     def _container(self, x: Collection[Any], name: str) -> None:
@@ -179,6 +189,9 @@ class Outside:
         )
         if not isinstance(owner, type):
             present.discard("__init__")  # It has run already.
+        if self.names & READS_ANY_ATTRIBUTE and "" not in watched:  # It may look for a new one.
+            watched.add("")
+            self._containers += [(space, list(space), "an attribute") for space in spaces[:1]]
         if not (unseen_code or self.names & READS_ANY_ATTRIBUTE):  # Operators need no name.
             present = {name for name in present if name in self._attributes or name[:2] == "__"}
         for name in sorted(present - NEVER_READ):

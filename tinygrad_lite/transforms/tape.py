@@ -21,6 +21,7 @@ MAX_OPERATIONS = 1_500_000
 Operand = int | str
 Instruction = tuple[Op, tuple[Operand, ...]]
 
+OPERANDS = (Value, *NUMBERS)
 ONCE = "a compiled function is recorded once for all inputs"
 
 
@@ -148,11 +149,17 @@ class Tracer(Value):
         if self.slot > tape.limit:
             raise TooLarge(f"more than {tape.limit:,} inputs and operations, too many to compile")
 
-    def apply_op(self, op: Op, *args: Any) -> Value:
+    def operate(self, op: Op, args: tuple[Any, ...]) -> Value:
+        """An operator arrives here."""
         a, b = args[0], args[-1]
         if len(args) == 2 and type(a) is type(b) is Tracer and a.tape is b.tape:  # Most are.
             self.tape.code.append((op, (a.slot, b.slot)))
             return Tracer(self.tape, op, args)
+        if isinstance(a, OPERANDS) and isinstance(b, OPERANDS):
+            return self.apply_op(op, *args)
+        return NotImplemented  # type: ignore[no-any-return]
+
+    def apply_op(self, op: Op, *args: Any) -> Value:
         return self.tape.record(op, args)
 
     def detach(self) -> Value:
@@ -165,7 +172,7 @@ class Tracer(Value):
         return f"Tracer({self.op.name if self.op else 'input'})"
 
     def _compare(self, test: Callable[[Any, Any], Any], other: object) -> Any:
-        if not isinstance(other, (Value, *NUMBERS)):
+        if not isinstance(other, OPERANDS):
             if getattr(other, "shape", None) != ():
                 return NotImplemented
             other = other[()]  # type: ignore[index]

@@ -124,7 +124,13 @@ def _layout(gradient: Program, batch: int) -> Layout:
         blocks //= 2
     rows = -(-batch // blocks)
     return Layout(
-        1 if rows == 1 else 4 if rows <= 4 else 8 if rows <= 8 or work > SHORT_PROGRAM else 16,
+        1
+        if rows == 1
+        else 4
+        if rows <= 4
+        else 8
+        if rows <= 8 or work > min(SHORT_PROGRAM, kernels.LONGEST_STRAIGHT)
+        else 16,
         blocks,
     )
 
