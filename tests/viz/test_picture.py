@@ -252,7 +252,7 @@ def test_text_fits_its_cell_in_a_browser(browser, font):
 
 
 def test_a_large_table_shows_its_shape():
-    assert "hidden weights 16×3" in texts(draw(MLP(2, 16).loss(*XOR), depth=0))
+    assert "hidden weights (16×3)" in texts(draw(MLP(2, 16).loss(*XOR), depth=0))
 
 
 def test_a_folded_box_hides_neither_inf_nor_a_labelled_sum():

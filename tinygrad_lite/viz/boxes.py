@@ -126,9 +126,7 @@ class Boxes:
         rows = tables.matrix(self.graph, table.body)
         is_whole = table.kind == "table" and len(table.groups) == 1
         shape = (is_whole and table.groups[0].shape) or (len(rows), len(rows[0]))
-        if len(shape) == 1 or shape[0] == 1:
-            return f"{_table_name(table)} ({shape[-1]:,})"
-        return f"{_table_name(table)} {'×'.join(map(str, shape))}"
+        return f"{_table_name(table)} ({'×'.join(str(k) for k in shape if k > 1) or 1})"
 
     def _heat(self, table: Unit) -> Rows:
         broken = [n for n in table.body if not math.isfinite(self.graph.data[n])]

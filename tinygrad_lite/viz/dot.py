@@ -15,7 +15,7 @@ from .groups import classes
 from .plan import Frame
 
 LINE_HEIGHT = 18
-SQUARE = 5  # The side of a square in a heat map.
+HEAT_WIDTH, HEAT_HEIGHT, LARGEST_SQUARE = 96, 40, 10  # The most room that a heat map takes.
 FONT = {"fontname": "Arial", "fontsize": str(look.FONT_SIZE)}
 GRAPH = {
     **FONT,
@@ -80,12 +80,15 @@ def digraph(
     """Build the `graphviz.Digraph`. `blocked` says which edges to mark as passing nothing."""
     graph = render.load("graphviz").Digraph(graph_attr=GRAPH, node_attr=NODE, edge_attr=EDGE)
     boxes, places, columns = diagram.boxes, diagram.places, diagram.columns()
+    is_wrapped = any(place.band for place in places)
     clusters: dict[tuple[int, Frame], str] = {}
 
     def fill(target: Any, inside: list[int], depth: int) -> None:
         own = [b for b in inside if len(boxes[b].unit.frames) == depth]
         for b in own:
             style = STYLES[boxes[b].style] | (LIT_BOX if b == lit_box else {})
+            if is_wrapped and places[b].column == 0:  # No edge may cross one within a group.
+                style["group"] = f"start{places[b].band}"
             label = _box_label(rows_of(boxes[b], diagram.flat), show)
             target.node(f"box{b}", label, id=f"box{b}", **style)
         for column in (column for column in columns if column[0] in own):
@@ -101,10 +104,9 @@ def digraph(
                 fill(cluster, framed, depth + 1)
 
     by_band = sorted(range(len(boxes)), key=lambda b: places[b].band)
-    bands = classes(by_band, lambda b: places[b].band)
-    for band in bands:
+    for band in classes(by_band, lambda b: places[b].band):
         fill(graph, band, 0)
-    if len(bands) > 1:
+    if is_wrapped:
         _align(graph, diagram)
     for e, edge in enumerate(diagram.edges):
         tail, head, style = _course(diagram, edge)
@@ -134,11 +136,11 @@ def _align(graph: Any, diagram: Diagram) -> None:
     """Tie the start of each band to an unseen point, and put those points one below the other."""
     starts = [f"start{band}" for band in sorted({place.band for place in diagram.places})]
     for name in starts:
-        graph.node(name, "", style="invis", shape="point", width="0", height="0")
+        graph.node(name, "", style="invis", shape="point", width="0", height="0", group=name)
     _stack(graph, starts)
     for b, (band, column) in enumerate(diagram.places):
         if column == 0:
-            graph.edge(f"start{band}", f"box{b}", style="invis", weight="20")
+            graph.edge(f"start{band}", f"box{b}", style="invis")
 
 
 def _course(diagram: Diagram, edge: Edge) -> tuple[int, int, dict[str, str]]:
@@ -165,7 +167,7 @@ def _box_label(rows: Rows, show: Show) -> str:
     lines = []
     for is_heat, same in groupby(rows, lambda row: row[0].role == "heat"):
         if is_heat:
-            squares = [[_square(show(cell)) for cell in row] for row in same]
+            squares = [[show(cell) for cell in row] for row in same]
             lines.append([f'<td colspan="{columns}" cellpadding="2">{_heat_map(squares)}</td>'])
         else:
             for row in same:
@@ -174,14 +176,13 @@ def _box_label(rows: Rows, show: Show) -> str:
     return _table(lines)
 
 
-def _square(shown: Shown) -> str:
-    return f'<td bgcolor="{shown.fill or look.PAPER}" width="{SQUARE}" height="{SQUARE}"></td>'
-
-
-def _heat_map(squares: list[list[str]]) -> str:
-    size = f'width="{SQUARE * max(map(len, squares)) + 2}" height="{SQUARE * len(squares) + 2}"'
+def _heat_map(rows: list[list[Shown]]) -> str:
+    columns = max(map(len, rows))
+    side = min(HEAT_WIDTH // columns, HEAT_HEIGHT // len(rows), LARGEST_SQUARE)
+    square = f'<td bgcolor="{{}}" width="{side}" height="{side}"></td>'
+    size = f'width="{side * columns + 2}" height="{side * len(rows) + 2}"'
     frame = f'border="1" color="#b0b0b0" cellborder="0" fixedsize="true" {size}'
-    return _table(squares, frame)[1:-1]
+    return _table([[square.format(s.fill or look.PAPER) for s in row] for row in rows], frame)[1:-1]
 
 
 def _one_cell(shown: Shown, background: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from . import dot, look, render
 from .boxes import Box
@@ -97,11 +97,11 @@ class _Sketch:
             for end in range(1, len(ends)):
                 spare = {i: 1 - (ends[end] - ends[i]) / widest for i in range(end)}
                 fitting = [i for i in spare if spare[i] >= 0] or [end - 1]
-                cost, start = min((best[i][0] + 1 + 2 * spare[i] ** 2, i) for i in fitting)
+                cost, start = min((best[i][0] + 1 + 6 * spare[i] ** 2, i) for i in fitting)
                 best.append((cost + costs[end], (*best[start][1], start)))
             cost, starts = best[-1]
             size = min(self.text_size(self.places(starts)), LARGE)
-            scores[starts] = size - 0.4 * sum(costs[start] for start in starts)
+            scores[starts] = size - 0.4 * cost
         return [self.places(starts) for starts in sorted(scores, key=lambda s: -scores[s])]
 
     def places(self, starts: Sequence[int]) -> list[Place]:
@@ -137,5 +137,9 @@ def _size(box: Box, flat: bool) -> tuple[float, float]:
         sum(dot.as_written(c).width + (NUMBER_WIDTH if c.node >= 0 else 4) for c in row)
         for row in lines
     )
-    height = len(lines) * dot.LINE_HEIGHT + (len(rows) - len(lines)) * dot.SQUARE
+    height = (
+        len(lines) * dot.LINE_HEIGHT
+        + sum(is_heat for is_heat, _ in groupby(rows, lambda row: row[0].role == "heat"))
+        * dot.HEAT_HEIGHT
+    )
     return width + GAP + look.FONT_SIZE, height + dot.LINE_HEIGHT

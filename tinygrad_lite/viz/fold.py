@@ -15,6 +15,7 @@ MOST_EDGES = 1200
 WORTH_TRYING = 90  # More boxes than this are never legible on a slide.
 TIDY = 18  # By default, scopes open only while they leave this few boxes,
 TIDY_EDGES = 45  # and this few edges.
+SEVERAL = 4
 SMALL = 60  # A graph of this many Values, with no scopes, hides none of them.
 
 
@@ -98,7 +99,9 @@ def _in_full(whole: Plan, has_scopes: bool) -> Iterator[Folding]:
 
 def _outlines(least: Plan, summary: Detail) -> Iterator[Plan]:
     """Plans that open every scope, and then only larger and larger ones."""
-    size = 0
+    outline = Plan(least.graph, least.top, summary._replace(least_size=1), least.pinned)
+    # If the outline of a model has several blocks, the single operations in them only distract.
+    size = 1 if sum(unit.brief for unit in outline.folded) >= SEVERAL else 0
     while True:
         for longest_open in (2, 1):
             detail = summary._replace(least_size=size, longest_open=longest_open)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
@@ -26,8 +27,10 @@ def arrange(graph: Graph) -> None:
     _by_statement(graph)
     _by_array(graph)
     graph.gather()
-    _note_arrays_used(graph)
-    _number_chains(graph.top)
+    arrays = [group for group in graph.top.tree() if group.kind == "array" and group.name]
+    _note_users(graph, arrays)
+    _shorten_names(arrays)
+    _number_chains(graph)
 
 
 def _by_scope(graph: Graph) -> None:
@@ -112,7 +115,7 @@ def _by_array(graph: Graph) -> None:
 
     for like in classes(leaves, kind):
         # In layers[i][j], i may count matrices or the rows of one: rows are used side by side.
-        blocks = classes(like, lambda n: (*INDEX.findall(paths[n]), n)[0])
+        blocks = classes(like, lambda n: paths[n].rpartition("[")[0] or n)
         depths = classes(blocks, lambda block: min(graph.depth[graph.users[n][0]] for n in block))
         for nodes in (sorted(n for block in same for n in block) for same in depths):
             _make_array(graph, nodes, homes[nodes[0]] or graph.top)
@@ -149,26 +152,43 @@ def _make_array(graph: Graph, nodes: list[int], home: Group) -> None:
         graph.group_of[n] = array
 
 
-def _note_arrays_used(graph: Graph) -> None:
+def _note_users(graph: Graph, arrays: list[Group]) -> None:
     """Calls from one line that read different arrays, as for queries and keys, stay apart."""
-    for array in graph.top.tree():
-        if array.kind == "array" and array.name:
-            users = {graph.group_of[user] for n in array.nodes for user in graph.users[n]}
-            for group in {outer for user in users for outer in user.path}:
-                group.uses |= {array.likeness}
+    for array in arrays:
+        users = {graph.group_of[user] for n in array.nodes for user in graph.users[n]}
+        for group in {outer for user in users for outer in user.path}:
+            group.uses |= {array.likeness}
 
 
-def _number_chains(top: Group) -> None:
+def _shorten_names(arrays: list[Group]) -> None:
+    """Keep as little as tells them apart: "model.layers[0].query" may become "query"."""
+
+    def endings(name: str) -> list[str]:
+        parts = name.split(".")
+        return [".".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+
+    counts = Counter(ending for array in arrays for ending in endings(array.name))
+    for array in arrays:
+        array.name = next((e for e in endings(array.name) if counts[e] == 1), array.name)
+
+
+def _number_chains(graph: Graph) -> None:
     """Scopes of one name that follow one another get numbers: "layer 0", "layer 1"."""
-    for parent in top.tree():
+    for parent in graph.top.tree():
         for run in runs([parent]) if len(parent.children) > 1 else []:
             if run[0].kind in ("scope", "call") and len({g.name for g in run}) == 1:
                 for chain in classes(run, lambda g: g.uses):
-                    _number(side_by_side(chain) if run[0].operations else [[g] for g in chain])
+                    is_table = not run[0].operations
+                    links = [[g] for g in chain] if is_table else side_by_side(chain)
+                    if len(links) > 1:
+                        _number(sorted(links, key=lambda link: _first_use(graph, link[0])))
+
+
+def _first_use(graph: Graph, group: Group) -> int:
+    return min((user for n in group.members for user in graph.users[n]), default=graph.root)
 
 
 def _number(links: list[list[Group]]) -> None:
-    if len(links) > 1:
-        for i, link in enumerate(sorted(links, key=lambda link: link[0].depth)):
-            for group in link:
-                group.name += f" {i}"
+    for i, link in enumerate(links):
+        for group in link:
+            group.name += f" {i}"

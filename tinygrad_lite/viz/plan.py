@@ -18,6 +18,7 @@ LONGEST_CHAIN = 30  # or than this, if each follows the one before.
 SHORT_CHAIN = 4  # In a longer chain, no scope opens by default.
 MOST_OUTSIDE = 12  # More inputs from outside a scope than this become tables.
 MOST_TABLES = 3  # More than this are drawn inside the boxes that use them.
+NEARLY_ALL = 0.9
 
 Bundle = list[Group]  # One scope, or several that are drawn as one.
 
@@ -133,20 +134,16 @@ class Plan:
         return any(x in first for n in alike[1].members for x in self.graph.inputs[n])
 
     def _add_scopes(self, run: list[Bundle], depth: float, frames: Frames) -> None:
-        detail = self.detail
-        is_chain = len({bundle[0].depth for bundle in run}) == len(run) > SHORT_CHAIN
-        in_full = is_chain and len(run) <= detail.longest_chain
+        is_chain = len({bundle[0].depth for bundle in run}) == len(run) > 1
+        is_long = is_chain and len(run) > SHORT_CHAIN
+        in_full = is_chain and len(run) <= self.detail.longest_chain
+        sampled = len(run) > self.detail.longest_open and len({b[0].uses for b in run}) == 1
         opened = {i for i, bundle in enumerate(run) if any(g in self.pinned for g in bundle)}
-        sampled = len(run) > detail.longest_open and len({b[0].uses for b in run}) == 1
-        size = max(sum(group.operations for group in bundle) for bundle in run)
-        is_loop = len(run) == 1 and run[0][0].kind == "loop"  # Folded, it would say nothing.
-        if depth > 0 and (is_loop or size >= detail.least_size) and not (in_full and sampled):
-            willing = [i for i, bundle in enumerate(run) if is_loop or self._may_open(bundle)]
-            if willing and not sampled:
-                opened.update(willing)
-            elif willing and not opened:  # One from an end leaves the rest in one box.
-                opened = {min(willing[0], willing[-1], key=lambda i: self.graph.zeros(run[i][0]))}
-            self.sizes += [size] if willing and not is_loop else []
+        if depth > 0 and not (sampled and (opened or (is_long and in_full))):
+            willing = self._willing(run, is_chain)
+            if sampled and willing:  # One from an end leaves the rest in one box.
+                willing = [min(willing[0], willing[-1], key=lambda i: self.graph.zeros(run[i][0]))]
+            opened.update(willing)
         is_sample = sampled and opened and not frames and len(run) > 2
         collapse = not in_full and (len(run) > LONGEST_RUN or is_sample)
         for is_open, indices in groupby(range(len(run)), opened.__contains__):
@@ -159,7 +156,21 @@ class Plan:
                 self.folded.append(Unit("run", [], _parent(groups), groups, frames))
             else:
                 for bundle in bundles:
-                    self._fold(bundle, frames, brief=is_chain or bundle[0].kind != "scope")
+                    self._fold(bundle, frames, brief=is_long or bundle[0].kind != "scope")
+
+    def _willing(self, run: list[Bundle], is_chain: bool) -> list[int]:
+        """Which of a run are worth opening."""
+        if len(run) == 1 and run[0][0].kind == "loop":
+            return [0]  # Folded, it would say nothing.
+        size = max(sum(group.operations for group in bundle) for bundle in run)
+        inner = [like for like in runs(run[0]) if like[0].operations]
+        # A stack of layers is clearer than their neurons, whose outputs a layer's box lists anyway.
+        is_stack = is_chain and len(inner) == 1 and self.detail.longest_open < math.inf
+        if size < self.detail.least_size or is_stack:
+            return []
+        willing = [i for i, bundle in enumerate(run) if self._may_open(bundle)]
+        self.sizes += [size] if willing else []
+        return willing
 
     def _may_open(self, bundle: Bundle) -> bool:
         """In an outline, a scope opens only if that shows several other scopes."""
@@ -171,8 +182,11 @@ class Plan:
 
     def _frame(self, bundle: Bundle, alone: bool) -> Frames:
         """A loop that is drawn as one round needs no outline, nor does a call around it all."""
-        kind, is_all = bundle[0].kind, bundle[0].operations == self.top.operations
-        if (kind == "loop" and alone) or (kind != "scope" and is_all):
+        kind, is_all = (
+            bundle[0].kind,
+            sum(g.operations for g in bundle) > NEARLY_ALL * self.top.operations,
+        )
+        if (kind == "loop" and alone) or (kind != "scope" and alone and is_all):
             return ()
         return (Frame(titles.merged(self.graph, bundle)),)
 
