@@ -9,7 +9,7 @@ from helpers import ROOT
 
 # A file may import from its own part, and from the parts on earlier lines.
 LEVELS = [
-    "source",
+    "loops",
     "ieee context protocols",
     "ops",
     "value",

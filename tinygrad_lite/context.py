@@ -10,19 +10,27 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import NamedTuple
 
-from . import source
-from .source import Line as Line
+from .loops import Loop, loops
 
 # These have frames of their own, but a reader sees them as part of a statement.
 _INLINE = {"<lambda>", "<genexpr>", "<listcomp>", "<dictcomp>", "<setcomp>"}
+
+
+class Line(NamedTuple):
+    """A line of the user's code."""
+
+    file: str
+    number: int
 
 
 class Scope:
     """One visit to a `with scope(...)` block, one call of a function, or one round of a loop."""
 
     kind = "scope"  # Or "call", or "loop".
-    line: Line | None = None  # Under record(), where it was entered.
-    offset = 0  # Tells apart the calls on one line.
+    line: Line | None = (
+        None  # Under record(), where it was entered. For a loop, its function's line.
+    )
+    offset = 0  # In the bytecode. It tells apart the calls on one line.
 
     def __init__(self, name: str, parent: Scope | None) -> None:
         self.name, self.parent = name, parent
@@ -83,7 +91,7 @@ class _Recorder:
 
     def __init__(self, base: Scope | None, outer: Scope | _Recorder | None) -> None:
         self.base, self.outer = base, outer
-        self.before = {frame: frame.f_lineno for frame in _stack(sys._getframe(1))}
+        self.before = {frame: frame.f_lasti for frame in _stack(sys._getframe(1))}
         self.calls: dict[FrameType, _Call] = {}  # The stack as it last was, the outermost first.
 
     def here(self) -> tuple[Scope | None, Line | None]:
@@ -111,55 +119,54 @@ class _Recorder:
             return _Call(frame, self.base, self.before[frame])
         called = Scope(_function_name(frame), parent)
         called.kind, called.line, called.offset = "call", _line(caller), caller.f_lasti
-        return _Call(frame, called, 0)
+        return _Call(frame, called, -1)
 
 
 class _Round(NamedTuple):
-    loop: source.Loop
+    loop: Loop
     items: list[object]  # What the loop's variables hold.
     number: int
     scope: Scope
 
 
 class _Call:
-    """Follows one frame through its loops, but for those that were running on the line `start`."""
+    """Follows one frame through its loops, but for those around the offset `start`."""
 
     def __init__(self, frame: FrameType, scope: Scope | None, start: int) -> None:
-        self.scope, self.start = scope, start
-        self.statements = source.statements(frame.f_code.co_filename)
+        self.scope, self.last = scope, start  # The offset at which we last saw it.
+        self.loops = [loop for loop in loops(frame.f_code) if start not in loop.body]
         self.rounds: list[_Round] = []
-        self.last = (0, 0)  # The statement and the instruction at which we last saw it.
 
     def scope_now(self, frame: FrameType) -> Scope | None:
-        statement = self.statements.get(frame.f_lineno) or source.Statement(0)
-        loops = [loop for loop in statement.loops if self.start not in loop.body]
-        if not loops:
-            self.rounds = []
-            return self.scope
-        variables = frame.f_locals
-        items = [[variables.get(name) for name in loop.variables] for loop in loops]
-        running = [r for r, loop in zip(self.rounds, loops, strict=False) if r.loop == loop]
+        now, last, self.last = frame.f_lasti, self.last, frame.f_lasti
+        around = [loop for loop in self.loops if now in loop.body]
+        current = [loop for loop in around if not loop.is_comprehension]
+        variables = frame.f_locals if current else {}
+        items = [[variables.get(name) for name in loop.variables] for loop in current]
+        running = [r for r, loop in zip(self.rounds, current, strict=False) if r.loop is loop]
         changed = [i for i, r in enumerate(running) if not _same(r.items, items[i])]
         # A loop has also come round if the code ran backwards, unless a comprehension explains it.
-        explained = statement.has_comprehension and statement.first == self.last[0]
-        if running and frame.f_lasti < self.last[1] and not explained:
+        explained = any(loop.is_comprehension and last in loop.body for loop in around)
+        if running and now < last and not explained:
             changed.append(len(running) - 1)
-        self.last = statement.first, frame.f_lasti
         self.rounds = running[: min(changed, default=None)]
-        for i in range(len(self.rounds), len(loops)):
+        for i in range(len(self.rounds), len(current)):
             number = running[i].number + 1 if changed and i == min(changed) else 0
-            parent = self.rounds[-1].scope if self.rounds else self.scope
-            begun = Scope(_round_name(loops[i], items[i], number), parent)
-            begun.kind, begun.line = "loop", Line(frame.f_code.co_filename, loops[i].body.start)
-            self.rounds.append(_Round(loops[i], items[i], number, begun))
-        return self.rounds[-1].scope
+            begun = Scope(_round_name(current[i], items[i], number), self._innermost())
+            begun.kind, begun.offset = "loop", current[i].body.start
+            begun.line = Line(frame.f_code.co_filename, frame.f_code.co_firstlineno)
+            self.rounds.append(_Round(current[i], items[i], number, begun))
+        return self._innermost()
+
+    def _innermost(self) -> Scope | None:
+        return self.rounds[-1].scope if self.rounds else self.scope
 
 
 def _same(these: list[object], those: list[object]) -> bool:
     return all(a is b for a, b in zip(these, those, strict=True))
 
 
-def _round_name(loop: source.Loop, items: list[object], number: int) -> str:
+def _round_name(loop: Loop, items: list[object], number: int) -> str:
     """From the loop's first variable: "t = 3", "layer 3", or for want of a word "round 3"."""
     name = loop.variables[0] if loop.variables else "_"
     if name != "_" and type(items[0]) is int:

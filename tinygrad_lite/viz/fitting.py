@@ -11,11 +11,13 @@ from .boxes import Box
 from .diagram import Diagram, Place
 from .fold import WORTH_TRYING, Folding
 from .graph import Graph
+from .plan import Frame
 
 COMFORTABLE = 18  # Pixels. A picture with text of this size is not cut.
 WORTH_CUTTING = 1.25  # The least gain in size for which it is.
 LARGE = 24  # Larger text than this is no gain.
 BAND_WIDTHS = range(700, 2400, 150)  # Points.
+SHORT_OUTLINE = 7  # Columns.
 NUMBER_WIDTH, GAP = 46, 40  # Points, as in a typical layout.
 
 Source = Callable[[Diagram], str]
@@ -83,6 +85,11 @@ class _Sketch:
             tails = [edge.tail for edge in diagram.edges if edge.head == b]
             if is_folded[b] and tails and all(is_folded[tail] for tail in tails):
                 self.columns[b] = min(self.columns[b], max(self.columns[t] for t in tails) + 1)
+        spans: dict[Frame, list[int]] = {}
+        for box, column in zip(diagram.boxes, self.columns, strict=True):
+            for frame in box.unit.frames:
+                spans.setdefault(frame, []).append(column)
+        self.spans = list(spans.values())
 
     def cuts(self) -> list[list[Place]]:
         """Ways to cut it into bands, the best first: large text, and few edges or outlines cut."""
@@ -110,12 +117,11 @@ class _Sketch:
         return [Place(b, c - starts[b]) for b, c in zip(bands, self.columns, strict=True)]
 
     def _crossings(self, column: int) -> float:
+        """The cost of a cut before this column. An outline that could stay whole counts most."""
         before = [c < column for c in self.columns]
-        sides: list[set[object]] = [set(), set()]
-        for box, is_before in zip(self.diagram.boxes, before, strict=True):
-            sides[is_before].update(box.unit.frames)
         edges = sum(before[edge.tail] != before[edge.head] for edge in self.diagram.edges)
-        return edges + 6 * len(sides[0] & sides[1])
+        cut = [max(span) - min(span) for span in self.spans if min(span) < column <= max(span)]
+        return edges + sum(15 if length < SHORT_OUTLINE else 2 for length in cut)
 
     def text_size(self, places: list[Place]) -> float:
         widths: dict[int, float] = {}

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from .. import source
 from ..context import Line, Scope
 from . import look
 from .groups import Group, classes, runs, side_by_side
 from .names import INDEX
+from .statements import statements
 
 if TYPE_CHECKING:
     from .graph import Graph
@@ -60,11 +60,11 @@ def _by_scope(graph: Graph) -> None:
 
 def _by_statement(graph: Graph) -> None:
     """Where a scope holds more than one thing, group its loose operations by their statement."""
-    statements = functools.cache(source.statements)
+    read = functools.cache(statements)
 
     @functools.cache
     def statement(line: Line | None) -> tuple[Line | None, str]:
-        found = line and statements(line.file).get(line.number)
+        found = line and read(line.file).get(line.number)
         return (Line(line.file, found.first), found.target) if line and found else (line, "")
 
     for group in graph.top.tree():

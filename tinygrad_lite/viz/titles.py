@@ -66,6 +66,8 @@ def merged(graph: Graph, groups: list[Group]) -> str:
         return _statement(graph, first)
     same = all(group.name == first.name for group in groups)
     title = look.shortened(first.name if same else LAST_NUMBER.sub("", first.name))
+    if first.kind == "loop" and not same and " = " in first.name:
+        title = f"each {title}"
     return f"{title} ×{len(groups):,}" if len(groups) > 1 else title
 
 
