@@ -6,7 +6,17 @@ from helpers import ENGINES, close, run
 
 import tinygrad_lite as tl
 from tinygrad_lite import (
-    Value, clip, cross_entropy, grad, hessian, jit, logsumexp, pick, sgd, softmax, value_and_grad,
+    Value,
+    clip,
+    cross_entropy,
+    grad,
+    hessian,
+    jit,
+    logsumexp,
+    pick,
+    sgd,
+    softmax,
+    value_and_grad,
 )  # fmt: skip
 
 INF, NAN = math.inf, math.nan

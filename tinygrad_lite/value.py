@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
+from operator import attrgetter
 
 from . import context, ops
 from .ops import Op
@@ -121,7 +122,8 @@ class Value(NumberLike):
 
     def apply_op(self, op: Op, *args: Scalar) -> Value:
         """A call such as `maximum(x, 2)` arrives here."""
-        return self.detach() if op is ops.detach else apply(op, *map(as_value, args))
+        result = self.detach() if op is ops.detach else apply(op, *args)
+        return apply(op, *map(as_value, args)) if result is NotImplemented else result
 
     @property
     def data(self) -> float:
@@ -142,7 +144,8 @@ Scalar = Value | float
 
 def apply(op: Op, *args: Scalar) -> Value:
     """The forward pass, for one operation: compute its result, and record where it came from."""
-    inputs, numbers = [], []
+    inputs: tuple[Value, ...] = ()
+    numbers: tuple[float, ...] = ()
     for x in args:
         if not isinstance(x, Value):
             if not isinstance(x, NUMBERS):
@@ -150,12 +153,12 @@ def apply(op: Op, *args: Scalar) -> Value:
             x = Constant(x)
         elif x.is_tracer:  # It has no number, and keeps a record of its own.
             return x.operate(op, args)
-        inputs.append(x)
-        numbers.append(x._data)
+        inputs += (x,)
+        numbers += (x._data,)
     result = Value(op.forward(*numbers))
     result.op = op
-    result.inputs = tuple(inputs)
-    result.seen = (result._data, *numbers)
+    result.inputs = inputs
+    result.seen = (result._data,) + numbers  # noqa: RUF005 (unpacking is slower)
     return result
 
 
@@ -163,10 +166,10 @@ def backpropagate(order: list[Value], watch: Watch | None = None) -> dict[Value,
     """The backward pass: return the gradient of each Value that affects the last one."""
     grads = {order[-1]: 1.0}
     for node in reversed(order):  # All users of a node come first, so its gradient is complete.
-        op, seen = node.op, node.seen
-        if op is None or node not in grads:
+        op = node.op
+        if op is None or (upstream := grads.get(node)) is None:
             continue
-        upstream = grads[node]
+        seen = node.seen
         used = op.used(*seen) if op.used else None
         for i, x in enumerate(node.inputs):
             if type(x) is Constant or (used is not None and not used[i]):
@@ -184,16 +187,16 @@ def topological_order(*roots: Value, since: int = 0) -> list[Value]:
 
     The walk does not look behind a Value that was made before the serial number `since`.
     """
-    found = {root.serial: root for root in roots}
-    waiting = list(found.values())
-    while waiting:  # Without recursion, depth is no limit.
-        node = waiting.pop()
+    order = list({root.serial: root for root in roots}.values())
+    found = {root.serial for root in roots}
+    for node in order:  # The list grows as we go. Without recursion, depth is no limit.
         if node.serial >= since:
             for x in node.inputs:
                 if x.serial not in found:
-                    found[x.serial] = x
-                    waiting.append(x)
-    return [found[serial] for serial in sorted(found)]  # A Value is always made after its inputs.
+                    found.add(x.serial)
+                    order.append(x)
+    order.sort(key=attrgetter("serial"))  # A Value is always made after its inputs.
+    return order
 
 
 # Told of each use of the chain rule: the node, which input, the local derivative, the gradients.
@@ -205,6 +208,12 @@ class Constant(Value):
 
     __slots__ = ()
 
+    def __init__(self, data: float) -> None:  # There are many, and no picture asks where they are.
+        self._data, self.grad, self.serial = float(data), 0.0, next(clock)
+        self.op = self.scope = self.line = None
+        self.inputs = self.seen = ()
+        self.label = ""
+
 
 def as_value(x: Scalar) -> Value:
-    return x if isinstance(x, Value) else Constant(x)
+    return x if isinstance(x, Value) else Constant(number(x))

@@ -64,7 +64,11 @@ STATE = {
     "a set": ({1}, lambda s: 2 in s, lambda s: s.add(2)),
     "a deque": (collections.deque([1], 1), sum, lambda s: s.append(10)),
     "an array": (np.ones((2, 2)), lambda s: s[1, 1], lambda s: s.fill(10)),
-    "a data frame": (pd.DataFrame({"k": [1], "t": "a"}), lambda s: s.k[0], lambda s: s.update({"k": [9]})),
+    "a data frame": (
+        pd.DataFrame({"k": [1], "t": "a"}),
+        lambda s: s.k[0],
+        lambda s: s.update({"k": [9]}),
+    ),
     "an attribute": (Holder(), lambda s: s.k, lambda s: setattr(s, "k", 10)),
     "a property": (Holder(), lambda s: s.twice, lambda s: setattr(s, "k", 10)),
     "a call": (Holder(), lambda s: s(1), lambda s: setattr(s, "k", 10)),
@@ -73,13 +77,17 @@ STATE = {
     "a slot": (Slotted(1), lambda s: s.k, lambda s: setattr(s, "k", 10)),
     "a namespace": (types.SimpleNamespace(k=1), lambda s: s.k, lambda s: setattr(s, "k", 10)),
     "a new attribute": (Holder(), lambda s: getattr(s, "new", 1), lambda s: setattr(s, "new", 5)),
-    "a module": (types.ModuleType("config"), lambda s: vars(s).get("k", 1), lambda s: setattr(s, "k", 5)),
+    "a module": (
+        types.ModuleType("config"),
+        lambda s: vars(s).get("k", 1),
+        lambda s: setattr(s, "k", 5),
+    ),
     "a partial": (functools.partial(sum, [1]), lambda s: s(), lambda s: s.args[0].append(9)),
     "a Value's data": (Value(1), lambda s: s.data, lambda s: setattr(s, "data", 10)),
     "a Value's sign": (Value(1), lambda s: s > 0, lambda s: setattr(s, "data", -1)),
     "a detached Value": (Value(1), lambda s: s.detach().data, lambda s: setattr(s, "data", 10)),
     "a gradient": (Value(1), lambda s: s.grad, lambda s: s.backward()),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", STATE)
@@ -312,9 +320,13 @@ HABITS = [
 
 @settings(max_examples=150)
 @given(
-    st.lists(st.tuples(st.sampled_from(HABITS), st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=4),
+    st.lists(
+        st.tuples(st.sampled_from(HABITS), st.integers(0, 9), st.integers(0, 9)),
+        min_size=1,
+        max_size=4,
+    ),
     st.lists(st.tuples(*[st.sampled_from([-1.0, 0.0, 1.0, 2.0, 0.5])] * 3), min_size=2, max_size=3),
-)  # fmt: skip
+)
 def test_every_engine_equals_the_function_on_floats_or_refuses(program, points):
     def f(x, y):
         nodes = [x, y]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from array import array
 from collections.abc import Callable, Hashable
+from operator import countOf
 from types import MethodType
 from typing import Any
 
@@ -21,6 +22,7 @@ from .trace import trace_faithfully
 
 KEPT = 32  # Shapes for each function, and objects for each method.
 PLAIN = {float, int}
+HAS_VALUES = -1
 
 Flags = tuple[tuple[int, Any], ...]  # The leaves that are bools, each with its place.
 Kind = None | int | tuple[Shape, Flags]  # A float, a list of so many floats, or anything else.
@@ -63,17 +65,17 @@ class Jitted:
         flat = array("d")
         kinds: list[Kind] = []
         for arg in (*args, *kwargs.values()) if kwargs else args:
-            if type(arg) is float:  # The two common cases need no closer look.
+            if type(arg) is float or type(arg) is int:  # The two common cases need no closer look.
                 flat.append(arg)
                 kinds.append(None)
-            elif type(arg) is list and PLAIN.issuperset(map(type, arg)):
+            elif type(arg) is list and countOf(map(type, arg), float) == len(arg):
                 flat.fromlist(arg)
                 kinds.append(len(arg))
-            elif kind := self._read(arg, len(kinds), flat):
+            elif (kind := self._read(arg, len(kinds), flat)) != HAS_VALUES:
                 kinds.append(kind)
             else:
                 return self.__wrapped__(*args, **kwargs)
-        key = (*kinds, *kwargs)
+        key = (*kinds, *kwargs) if kwargs else tuple(kinds)
         found = self._compiled.get(key)
         if found is None or not found[1].is_unchanged():
             found = self._compile(kinds, [*kwargs])
@@ -82,7 +84,7 @@ class Jitted:
         return run(flat)
 
     def _read(self, arg: Any, place: int, flat: array[float]) -> Kind:
-        """Append an argument's numbers to `flat`, and return its kind, or None if it has Values."""
+        """Append an argument's numbers to `flat`, and return its kind, or HAS_VALUES."""
         name = f"argument {place + 1}"
         if hasattr(arg, "__next__"):  # Looking for Values in it would use it up.
             raise TypeError(f"{name} must be a list, a tuple or an array, not an iterator")
@@ -92,9 +94,10 @@ class Jitted:
             flags = tuple([(i, x) for i, x in enumerate(leaves) if checks.is_bool(x)])
             leaves = nested.checked(name, leaves, shape)
             if any(isinstance(x, Value) for x in leaves):
-                return None
+                return HAS_VALUES
         flat.fromlist(leaves)
-        return shape, flags
+        is_flat_list = shape and shape.kind is list and not any(shape.children)
+        return (shape, flags) if flags or (shape and not is_flat_list) else shape and len(leaves)
 
     def _compile(self, kinds: list[Kind], keywords: list[str]) -> tuple[Compiled, Outside]:
         f, positional = self.__wrapped__, len(kinds) - len(keywords)

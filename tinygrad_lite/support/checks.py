@@ -71,7 +71,8 @@ def is_sequence(x: Any) -> bool:
 
 
 def is_array(x: Any) -> bool:
-    return hasattr(x, "__array__") and "numpy" in sys.modules and is_sequence(x)
+    """Whether `x` is an array of NumPy's, or can become one, and is not a single number."""
+    return hasattr(x, "__array__") and "numpy" in sys.modules and getattr(x, "ndim", 1) > 0
 
 
 def like(original: Any, items: list[Any]) -> Any:

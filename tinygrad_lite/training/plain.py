@@ -19,8 +19,9 @@ def epoch(
         optimizer.zero_grad()
         for row in batch:
             row_loss = loss(row)  # The forward pass.
-            share = row_loss / len(batch)  # The batch's loss is the mean of its rows' losses.
-            share.backward()  # This adds to each parameter's .grad.
+            row_loss.backward()  # This adds to each parameter's .grad.
             total += row_loss.data
+        for p in optimizer.params:
+            p.grad /= len(batch)  # The batch's loss is the mean of its rows' losses.
         optimizer.step()  # In plain descent, this is p.data -= lr * p.grad for each parameter.
     return total

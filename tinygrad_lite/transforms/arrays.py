@@ -67,6 +67,7 @@ UFUNCS: dict[str, Callable[..., Any]] = {
 }
 
 
+@functools.cache
 def _numpy() -> Any:
     import numpy
 
@@ -85,14 +86,8 @@ def _reduce(x: Any) -> tuple[Any, ...]:
 
 def sizes_and_items(x: Any) -> tuple[tuple[int, ...], list[Any]]:
     """The shape of anything that NumPy can make an array of, and its items as Python objects."""
-    found = _numpy().asanyarray(x)
-    return found.shape, found.reshape(-1).tolist() if found.ndim < 2 else _flat(found.tolist())
-
-
-def _flat(rows: list[Any]) -> list[Any]:
-    while rows and isinstance(rows[0], list):
-        rows = list(itertools.chain.from_iterable(rows))
-    return rows
+    found = x if hasattr(x, "mask") and hasattr(x, "filled") else _numpy().asarray(x)
+    return found.shape, found.ravel().tolist()  # A masked item becomes None, which is refused.
 
 
 def indices(sizes: Iterable[int]) -> Iterable[tuple[int, ...]]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 from .. import ops
 from ..ops import Op
 from ..value import Value
+from .tape import COMPARISONS
 
 
 class Number(float):
@@ -41,6 +41,6 @@ for _name, _op in OPERATORS.items():
 for _op in ops.TABLE.values():
     if len(_op.partials) == 1:
         setattr(Number, f"__{_op.name}__" if _op is ops.neg else _op.name, _method(_op))
-for _name in ("__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"):  # As a float would.
-    setattr(Number, _name, lambda a, b, test=getattr(operator, _name): test(float(a), b))
+for _test in COMPARISONS:  # A subclass of float would not let NumPy answer, as a float does.
+    setattr(Number, f"__{_test.__name__}__", lambda a, b, test=_test: test(float(a), b))
 Number.__abs__ = _method(ops.absolute)  # type: ignore[method-assign]

@@ -47,7 +47,7 @@ class Recording:
         self.outputs = [as_value(y) for y in self.results]
         self.order = topological_order(*self.outputs, since=start)
         # If the caller's Values took part, answers must be Values too, or a gradient would be lost.
-        passed_in = any(x.op for x in self.inputs)
+        passed_in = not {float}.issuperset(map(type, leaves))
         closed_over = bool(self.order) and self.order[0].serial < start
         self.symbolic = passed_in or closed_over
 
@@ -89,6 +89,9 @@ class Derivative:
         self.__name__ = f"{answer.__name__[1:]}_{getattr(f, '__name__', 'f').strip('<>')}"
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if args and self._places == [0] and not self._several:  # The usual case, made quick.
+            f, rest = self.__wrapped__, args[1:]
+            return self._answer(Recording(lambda x: f(x, *rest, **kwargs), args[0], self._names[0]))
         given = list(args)
         for name in self._names[len(args) :]:
             if name not in kwargs:

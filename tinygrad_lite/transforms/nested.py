@@ -11,6 +11,7 @@ from ..value import Scalar, Value
 from . import arrays
 
 DEEPEST = 100
+USUAL_LEAVES = {float, int, Value}
 
 
 class Branch(NamedTuple):
@@ -27,29 +28,33 @@ Shape = Branch | None  # None is a leaf.
 def flatten(name: str, nested: Any) -> tuple[list[Any], Shape]:
     """Return the leaves, which are all the things that are no container, and the shape."""
     leaves: list[Any] = []
+    return leaves, _visit(nested, leaves, name, depth=0)
 
-    def visit(x: Any, depth: int) -> Shape:
-        kind: Any = type(x)
-        keys: tuple[Any, ...] = ()
-        if kind is list or kind is tuple:
-            items = x
-        elif not (isinstance(x, Mapping) or checks.is_sequence(x)) or hasattr(x, "parameters"):
-            leaves.append(x)
-            return None
-        elif isinstance(x, Mapping):
-            kind, keys, items = dict, tuple(x), list(x.values())
-        elif checks.is_array(x):
-            kind, (keys, items) = "array", arrays.sizes_and_items(x)
-        else:
-            kind, items = kind if hasattr(x, "_fields") else list, list(x)
-        if set(map(type, items)) <= {float, int, Value} or kind == "array":
-            leaves.extend(items)
-            return Branch(kind, keys, (None,) * len(items))
-        if depth > DEEPEST:
-            raise ValueError(f"{name} is nested more than {DEEPEST} deep, or holds itself")
-        return Branch(kind, keys, tuple([visit(item, depth + 1) for item in items]))
 
-    return leaves, visit(nested, 0)
+def _visit(x: Any, leaves: list[Any], name: str, depth: int) -> Shape:
+    kind: Any = type(x)
+    keys: tuple[Any, ...] = ()
+    if kind is list or kind is tuple:
+        items = x
+    elif kind in USUAL_LEAVES or not _is_container(x):
+        leaves.append(x)
+        return None
+    elif checks.is_array(x):
+        kind, (keys, items) = "array", arrays.sizes_and_items(x)
+    elif isinstance(x, Mapping):
+        kind, keys, items = dict, tuple(x), list(x.values())
+    else:
+        kind, items = kind if hasattr(x, "_fields") else list, list(x)
+    if kind == "array" or USUAL_LEAVES.issuperset(map(type, items)):
+        leaves += items
+        return Branch(kind, keys, (None,) * len(items))
+    if depth > DEEPEST:
+        raise ValueError(f"{name} is nested more than {DEEPEST} deep, or holds itself")
+    return Branch(kind, keys, tuple([_visit(item, leaves, name, depth + 1) for item in items]))
+
+
+def _is_container(x: Any) -> bool:
+    return (checks.is_sequence(x) or isinstance(x, Mapping)) and not hasattr(x, "parameters")
 
 
 def scalars(name: str, nested: Any) -> tuple[list[Scalar], Shape]:
@@ -59,6 +64,9 @@ def scalars(name: str, nested: Any) -> tuple[list[Scalar], Shape]:
 
 
 def checked(name: str, leaves: list[Any], shape: Shape) -> list[Scalar]:
+    """The leaves as floats and Values."""
+    if {float, Value}.issuperset(map(type, leaves)):
+        return leaves
     try:
         return checks.scalars(name, leaves)
     except TypeError:  # Go through them again, to say where.
@@ -84,27 +92,38 @@ def matching(name: str, nested: Any, other: str, shape: Shape) -> list[Scalar]:
 
 def nest(shape: Shape, leaves: list[Any]) -> Any:
     """Undo `flatten`, with these leaves."""
-    return nester(shape)(leaves)
+    if shape is None:
+        return leaves[0]
+    return nester(shape)(leaves) if any(shape.children) else _builder(shape)(leaves)
 
 
 def nester(shape: Shape) -> Callable[[list[Any]], Any]:
     """`nest` for one shape, made ready for many calls."""
     taken = 0
 
-    def plan(shape: Shape) -> Callable[[list[Any]], Any]:
+    def plan(shape: Shape) -> Any:
+        """A function of the leaves or, where that will do, just an index or a slice."""
         nonlocal taken
+        first = taken
         if shape is None:
             taken += 1
-            return itemgetter(taken - 1)
+            return first
         build = _builder(shape)
-        if any(shape.children):
-            parts = [plan(child) for child in shape.children]
-            return lambda leaves: build([part(leaves) for part in parts])
-        own = itemgetter(slice(taken, taken + len(shape.children)))
-        taken += len(shape.children)
-        return own if build is list else lambda leaves: build(own(leaves))
+        if not any(shape.children):
+            taken += len(shape.children)
+            own = slice(first, taken)
+            return own if build is list else lambda leaves: build(leaves[own])
+        parts = [plan(child) for child in shape.children]
+        if build is tuple and len(parts) > 1 and not any(map(callable, parts)):
+            return itemgetter(*parts)
+        getters = list(map(_getter, parts))
+        return lambda leaves: build([getter(leaves) for getter in getters])
 
-    return plan(shape)
+    return _getter(plan(shape))
+
+
+def _getter(part: Any) -> Callable[[list[Any]], Any]:
+    return part if callable(part) else itemgetter(part)
 
 
 def _builder(branch: Branch) -> Callable[[list[Any]], Any]:

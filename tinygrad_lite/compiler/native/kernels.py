@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Sequence
-from ctypes import CFUNCTYPE, c_int64
+from ctypes import CFUNCTYPE, c_void_p
 from string import Template
 from typing import Any, NamedTuple
 
@@ -63,7 +63,10 @@ class Kernel:
         functions = list(self.body.functions)
         if update:
             functions += [self._fold(), self._add_blocks(), _update(update, program.parameters)]
+        self._plan = ctypes.create_string_buffer(self.body.plan)
+        self.plan = ctypes.addressof(self._plan) if self.body.plan else 0
         sizes = {
+            "PLAN": self.plan,
             "JOB": JOB,
             "LANES": layout.lanes,
             "LAST_LANE": layout.lanes - 1,
@@ -81,12 +84,12 @@ class Kernel:
         around = [Template(_read(name)).substitute(sizes) for name in files]
         self.source = "\n\n".join([*[function.text() for function in functions], *around, *needs])
         self._code = machine.Code(self.source, machine.HOST)
-        self._plan = ctypes.create_string_buffer(self.body.plan)
-        self.plan = ctypes.addressof(self._plan)
 
     def function(self, name: str, arguments: int, kind: Any = CFUNCTYPE) -> Any:
-        """One of its functions, whose arguments are all addresses or integers. Keep the Kernel."""
-        return kind(None, *[c_int64] * arguments)(self._code.addresses[name])
+        """One of its functions, whose arguments are all addresses or integers."""
+        function = kind(None, *[c_void_p] * arguments)(self._code.addresses[name])
+        function.kernel = self  # The machine code must outlive it.
+        return function
 
     def _fold(self) -> Function:
         """Turn the running sums into one number each, and clear them."""

@@ -63,14 +63,14 @@ def _addresses(data: Data) -> array[int]:
 def function(program: Program, signature: Signature) -> Compiled:
     """Return a function from the flat inputs to the nested result, and its source."""
     kernel = _kernel(fuse(simplify(program._replace(notes=()))), Layout(1), ("call.ll",))
-    run = kernel.function("call", 2, ctypes.PYFUNCTYPE)  # Too brief to release the GIL for.
+    run = kernel.function("call", 1, ctypes.PYFUNCTYPE)  # Too brief to release the GIL for.
     outputs = slice(program.inputs, program.inputs + len(program.outputs))
     room = array("d", [0.0]) * (len(program.outputs) + kernel.body.scratch)
     nest, may_fail = nested.nester(signature.result), bool(program.index_errors)
 
     def call(flat: array[float]) -> Any:
         memory = flat + room
-        run(memory.buffer_info()[0], kernel.plan)
+        run(memory.buffer_info()[0])
         results = memory[outputs].tolist()
         if may_fail:
             program.check_index(results[-2], results[-1])
