@@ -79,11 +79,13 @@ class Outside:
 
     def counters(self) -> list[str]:
         """What holds other numbers than it did. A list that only grew is a log, and is left out."""
-        found = [name for read, old, name in self._places if _numbers(read()) != _numbers(old)]
+        moved = [(new, old, name) for read, old, name in self._places if (new := read()) is not old]
+        found = [name for new, old, name in moved if _numbers(new) != _numbers(old)]
         found += [name for read, old, name in self._blocks if read() != old]
         for container, old, name in self._containers:
             now = list(container)[: len(old) if isinstance(container, list) else None]
-            if _numbers(now) != _numbers(old):
+            moved = [(a, b, name) for a, b in zip(now, old, strict=False) if a is not b]
+            if len(now) != len(old) or any(_numbers(a) != _numbers(b) for a, b, _ in moved):
                 found.append(name)
         return found
 
@@ -246,6 +248,6 @@ def _numbers(x: object) -> object:
         return [_numbers(item) for item in x]
     if isinstance(x, Value):
         return None if x.is_tracer else x.data
-    if hasattr(x, "tolist"):
-        return _numbers(x.tolist())
+    if hasattr(type(x), "tolist"):
+        return _numbers(x.tolist())  # type: ignore[attr-defined]
     return repr(x) if type(x) in ATOMS else type(x)
