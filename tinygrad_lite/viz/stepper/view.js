@@ -46,6 +46,7 @@ function makeClickable(box) {
     const cell = scene.cells.find(({ label, shape }) => [label, shape].includes(event.target));
     // Of a folded box only the gradients can be followed, so that the rest of it opens the box.
     const follows = box.opens.length ? cell?.role === "grad" && cell.label.textContent : cell?.role;
+    canvas.focus(); // Or the next key would draw a ring around the box, as if it were lit.
     if (follows) follow(cell.node);
     else activate(box);
   };
