@@ -8,7 +8,7 @@ import sys
 import tempfile
 from importlib.metadata import version
 
-PARTS = ["engine", "transforms", "training", "resources", "pictures", "interfaces"]
+PARTS = ["engine", "transforms", "training", "resources", "pictures", "stepper", "interfaces"]
 PACKAGES = ["jax", "torch", "numpy", "micrograd", "llvmlite", "pygraphviz"]
 
 wanted = sys.argv[1:] or PARTS

@@ -14,7 +14,6 @@ from . import grouping, look
 from .groups import Group
 from .names import Names
 
-CROWDED, PART = 60, 12  # See Graph.split_crowded_groups.
 # A longer row needs more of these to add up or compare its items, but is no deeper for that.
 GATHERING = (ops.add, ops.sub, ops.maximum, ops.minimum, ops.where)
 
@@ -107,17 +106,6 @@ class Graph:
                 if is_addition(user) and self.group_of[user] is self.group_of[n]:
                     last[n] = last.get(user, user)
         return last
-
-    def split_crowded_groups(self) -> None:
-        """Cut each group with too many nodes of its own into parts, so that all can be reached."""
-        for group in dict.fromkeys(self.group_of):
-            operations = [n for n in group.nodes if self.inputs[n]]
-            if sum(n not in self.sums for n in operations) > CROWDED:
-                for start in range(0, len(operations), PART):
-                    part = Group(f"part {start // PART + 1}", group, "part")
-                    for n in operations[start : start + PART]:
-                        self.group_of[n] = part
-        self.gather()
 
     def find(self, path: str) -> Group:
         """The scope with this name, or whose path ends so: "row 3/hidden layer"."""

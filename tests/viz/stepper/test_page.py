@@ -7,7 +7,8 @@ import pytest
 from helpers import XOR, close, neuron
 
 from tinygrad_lite import Value, record, scope, sin, sqrt, steps, tanh, where
-from tinygrad_lite.models import MLP, ring_data
+from tinygrad_lite.models import MLP, ring_data, transformer
+from tinygrad_lite.transforms import nested
 
 PHONE, PROJECTOR = (390, 844), (1920, 1080)
 ROW_2 = "whole graph / row 2"
@@ -270,6 +271,25 @@ def test_every_step_of_a_graph_with_no_scopes_can_be_reached(visit):
     assert page.text_content("#place") == ""
     press(page, "i")
     assert page.locator(".edge.lit").count() == 1 and "part" in page.text_content("#trail")
+
+
+def test_a_small_transformer_can_be_skipped_through_followed_and_opened(visit):
+    numbers, shape = nested.flatten("params", transformer.start(tokens=3, width=4))
+    params = nested.nest(shape, [Value(x) for x in numbers])
+    with record():
+        loss = transformer.loss(params, transformer.row_of("a", "ab", places=2))
+    stepper = steps(loss, names=params)
+    page = visit(stepper)
+    press(page, *["Shift+ArrowRight"] * 6)
+    assert page.text_content("#phase") == "Forward" and done(page) > 30
+    press(page, "End")
+    page.locator(".node:has-text('up') polygon.grad[data-fill^='#']").first.click()
+    assert "∂loss/∂layers[0].up[" in page.text_content("#following")
+    press(page, "ArrowLeft")
+    assert page.text_content("#place").endswith("place = 0 / layer 0 / feed_forward / linear#1")
+    assert page.locator("polygon.lit.followed").count() == 1
+    press(page, "i")
+    assert page.is_hidden("#inside") and page.locator(".edge.lit").count() == 1
 
 
 # Play, Skip and NaN

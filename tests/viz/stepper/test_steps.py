@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 from helpers import ROOT, XOR, close, neuron
 
-from tinygrad_lite import Op, Value, maximum, relu, scope, sqrt, steps, tanh, where
+from tinygrad_lite import Op, Value, maximum, record, relu, scope, sqrt, steps, tanh, where
 from tinygrad_lite.models import MLP
 
 
@@ -33,7 +33,7 @@ def test_a_step_prints_as_a_sentence():
     x = Value(3, "x")
     assert [str(step) for step in steps(x * x)][::2] == [
         "Forward to x * x: 3 * 3 = 9.",
-        "Backward from x * x to x (operand 2): ∂(x * x)/∂x = x = 3, and "
+        "Backward from x * x to x (operand 2): ∂(x * x)/∂x = x = 3 with the other x held fixed, and "
         "upstream 1 × local 3 = 3, so ∂result/∂x is now 3 + 3 = 6.",
     ]
 
@@ -44,6 +44,37 @@ def test_a_sentence_uses_the_users_names_and_not_the_rules():
     (step,) = [step for step in backward_steps(out, names=locals()) if step.input is w2]
     assert "∂(w2 * x2)/∂w2 = x2 = 4" in str(step) and "∂out/∂w2 is now 0 + 4 = 4" in str(step)
     assert not re.search(r"\b[ab]\b", str(step))
+
+
+def test_a_local_derivative_says_what_is_held_fixed():
+    x, y = Value(3, "x"), Value(-2, "y")
+    step = backward_steps((x * y + 1) * x)[1]
+    assert (step.input, step.local) == (x, -5)
+    assert "= -5 with x * y + 1 held fixed" in str(step)
+
+
+def test_recorded_calls_and_loops_give_names_and_places():
+    def double(xs):
+        return [2 * x for x in xs]
+
+    with record():
+        h = Value(0.5, "start")
+        for t in range(3):
+            a, b = double([h, t + h])
+            h = tanh(a * b)
+    found = backward_steps(h + 1)
+    assert [step.derivative for step in found[1:4]] == [
+        "∂h/∂(double[0] * double[1])",
+        "∂(double[0] * double[1])/∂double[0]",
+        "∂(double[0] * double[1])/∂double[1]",
+    ]
+    assert [step.place for step in found[3:5]] == ["t = 2", "t = 2 / double"]
+
+
+def test_each_term_of_a_long_sum_has_its_own_name():
+    terms = [Value(i, f"layers[0].weights[{i}]") * Value(1, f"inputs[{i}]") for i in range(9)]
+    names = [step.name for step in steps(sum(terms)) if step.phase == "forward"]
+    assert names[-1] == "… + layers[0].weights[8] * inputs[8]" and len(set(names)) == 18
 
 
 def test_each_addition_to_a_weight_names_its_row():
@@ -59,14 +90,14 @@ def test_values_of_one_name_are_told_apart_by_their_scopes():
     assert "∂loss/∂(loss of row 2)" in gradients and "∂loss/∂loss" not in gradients
 
 
-def test_a_long_formula_is_named_after_its_scope_and_like_scopes_are_numbered():
+def test_a_long_formula_is_named_after_its_scope():
     x = [Value(1.0, "first_input"), Value(2.0, "second_input")]
     for _ in range(2):
         with scope("mix"):
             x = [tanh(x[0] * x[1] + x[0]), tanh(x[0] * x[1] - x[1])]
     found = backward_steps(x[0] / x[1])
-    assert [step.input_name for step in found[:2]] == ["mix[0]", "mix[1]"]
-    assert {step.place for step in found} == {"", "mix #1", "mix #2"}
+    assert [step.input_name for step in found[:2]] == ["mix 1[0]", "mix 1[1]"]
+    assert {step.place for step in found} == {"", "mix 0", "mix 1"}
 
 
 @pytest.mark.parametrize(
@@ -151,6 +182,11 @@ def test_stills_share_one_layout_and_fill_in():
     assert len({tuple(shapes.findall(svg)) for svg in stills}) == 1
     assert ">0.707<" not in stills[0] and ">0.707<" in stills[4] and ">grad" not in stills[4]
     assert ">grad −1.5<" not in stills[6] and ">grad −1.5<" in stills[-1]
+
+
+def test_a_still_marks_an_edge_once_its_step_has_passed_nothing():
+    stepper = steps(relu(Value(-1) * 2))
+    assert [stepper.picture(i).dot.count("dotted") for i in range(4)] == [0, 0, 1, 2]
 
 
 def test_gradients_start_from_zero_whatever_the_values_hold():

@@ -5,6 +5,7 @@ rules     a rule of the table as text, and why an edge passes nothing
 step      a forward step and a backward step, and their sentences
 walk      the list of steps, heard from the engine
 history   what each cell of a picture shows after each step
+parts     cuts a crowded scope into parts
 views     the diagrams: one of the whole graph, and one for each box that opens
 still     one step as a picture
 quiz      the numbers that a quiz needs

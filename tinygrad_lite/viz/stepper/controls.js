@@ -94,6 +94,11 @@ function goToBroken() {
   showStep();
 }
 
+function showOrHideSource() {
+  byId("source").hidden = !byId("source").hidden || !page.source.length;
+  update({});
+}
+
 const buttons = {
   first: () => go(0),
   previous: () => move(-1),
@@ -108,6 +113,7 @@ const buttons = {
   fit,
   "zoom-in": () => zoom(1.3),
   "zoom-out": () => zoom(1 / 1.3),
+  code: showOrHideSource,
   theme: () => document.documentElement.classList.toggle("dark"),
   help: () => byId("keys").showModal(),
 };
@@ -115,6 +121,7 @@ const buttons = {
 const keys = new Map(Object.entries({
   ArrowRight: (event) => (event.shiftKey ? skip(1) : move(1)),
   ArrowLeft: (event) => (event.shiftKey ? skip(-1) : move(-1)),
+  Enter: buttons.next,
   PageDown: buttons.next,
   PageUp: buttons.previous,
   Home: buttons.first,
@@ -124,6 +131,7 @@ const keys = new Map(Object.entries({
   f: () => state.done && follow(targetOf(currentStep())),
   i: showStep,
   n: goToBroken,
+  c: showOrHideSource,
   ArrowUp: () => pan(0, -PAN),
   ArrowDown: () => pan(0, PAN),
   w: () => pan(0, -PAN),
@@ -142,7 +150,7 @@ function isTaken({ key, target, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return true;
   if (target.id === "answer") return !["PageDown", "PageUp", "Escape"].includes(key);
   if (target.id === "source") return key === "ArrowUp" || key === "ArrowDown";
-  return target.tagName === "BUTTON" && key === " ";
+  return target.tagName === "BUTTON" && (key === " " || key === "Enter");
 }
 
 addEventListener("keydown", (event) => {

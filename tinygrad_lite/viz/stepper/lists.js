@@ -1,7 +1,14 @@
 // The list that a box opens when it stands for several scopes, or for several Values.
 
+// Of each view's path, the list shows what tells it from the others.
 function listViews(box) {
-  const entry = (v) => ({ ...views.at(v), choose: () => openView(v) });
+  const paths = box.opens.map((v) => views.at(v).title.split(" / "));
+  const differs = (name, level) => paths.some((path) => path[level] !== name);
+  const entry = (v, i) => ({
+    ...views.at(v),
+    title: paths[i].filter(differs).join(" / ") || views.at(v).title,
+    choose: () => openView(v),
+  });
   showList(`Open one of ${box.title}`, box.opens.map(entry));
 }
 

@@ -2,47 +2,55 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import functools
+from itertools import permutations
 
+from ... import source
 from ...ops import Op
 from ...transforms import notation
 from ...transforms.notation import Term
-from .. import look
+from .. import look, titles
 from ..graph import Graph
-from ..groups import Group
+from ..groups import Group, classes
 
 LONGEST_FORMULA = 28  # Characters, in the name of a Value that has no label.
 DOTS = Term("…")
 
 
 class Names:
-    """A Value is called by its label, or else by its formula, or else after its scope."""
+    """A Value is called by its label, after the call or scope that gave it, or by its formula."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.scopes = _scope_titles(graph.top)
-        paths = {
-            group: " / ".join(self.scopes[outer] for outer in group.path[1:])
-            for group in graph.top.tree()
-        }
+        self.numbers = _numbers_of_namesakes(graph.top)
+        self.statements = functools.cache(source.statements)
+        paths = {group: self._path(group) for group in graph.top.tree()}
         self.places = [paths[group] for group in graph.group_of]
         self.terms: list[Term] = []
         self.formulas: list[str] = []  # A leaf has none.
-        namesakes, outputs = self._namesakes(), self._outputs()
+        given = self._variables() | self._outputs("call")
+        given |= {n: look.shortened(label) for n, label in enumerate(graph.labels) if label}
+        labels = (
+            self._outputs("scope") | given
+        )  # A scope's name is used in place of a long formula.
+        namesakes = self._namesakes(labels)
         for n, value in enumerate(graph.values):
             formula = _brief(value.op, self.operands(n)) if value.op else Term("")
-            if graph.labels[n]:
-                self.terms.append(self._label(n, namesakes.get(n, n)))
-            elif not value.op:
-                self.terms.append(Term(f"v{n + 1}"))
-            elif n in outputs and (
-                DOTS.text in formula.text or len(formula.text) > LONGEST_FORMULA
-            ):
-                self.terms.append(_words(outputs[n]))
+            is_long = DOTS.text in formula.text or len(formula.text) > LONGEST_FORMULA
+            if n in given or (n in labels and is_long):
+                self.terms.append(self._told_apart(labels[n], n, namesakes.get(n, n)))
             else:
-                self.terms.append(formula)
+                self.terms.append(formula if value.op else Term(titles.name(graph, n)))
             self.formulas.append(formula.text)
-        self.result = self.terms[graph.root] if graph.labels[graph.root] else Term("result")
+        self.result = self.terms[graph.root] if graph.root in given else Term("result")
+
+    def title(self, group: Group) -> str:
+        """Scopes of one name inside the same scope are numbered from 1: "norm#2"."""
+        if not group.parent:
+            return "whole graph"
+        name = titles.merged(self.graph, [group])
+        space = " " if " " in name else ""
+        return f"{name}{space}#{self.numbers[group]}" if group in self.numbers else name
 
     def operands(self, n: int) -> list[Term]:
         """The inputs of a node, with each constant as its number."""
@@ -52,76 +60,85 @@ class Names:
             for x, number in inputs
         ]
 
-    def place(self, n: int) -> str:
-        """The scopes around a node: "row 2 / hidden layer / neuron 0"."""
-        return self.places[n]
-
     def gradient(self, n: int) -> str:
         """The derivative of the result with respect to a node: ∂loss/∂w."""
         return derivative(self.result, self.result if n == self.graph.root else self.terms[n])
 
-    def _label(self, n: int, namesake: int) -> Term:
-        """The label, with the scope that tells it from a Value of the same name."""
-        label, group_of = look.shortened(self.graph.labels[n]), self.graph.group_of
-        apart = [group for group in group_of[n].path if group not in group_of[namesake].path]
-        return _words(f"{label} of {self.scopes[apart[0]]}" if apart else label)
+    def _path(self, group: Group) -> str:
+        """Such as "row 2 / hidden layer". A call around the whole graph tells nothing."""
+        everything = self.graph.top.operations
+        scopes = [g for g in _scopes(group) if g.kind == "scope" or g.operations < everything]
+        return " / ".join(map(self.title, scopes))
 
-    def _namesakes(self) -> dict[int, int]:
+    def _told_apart(self, label: str, n: int, namesake: int) -> Term:
+        """The label, with the scope that tells it from a Value of the same name."""
+        own, other = (self.graph.group_of[x] for x in (n, namesake))
+        apart = [group for group in _scopes(own) if group not in other.path]
+        text = f"{label} of {self.title(apart[0])}" if apart else label
+        return Term(text, notation.LOOSEST if " " in text else notation.ATOM)
+
+    def _namesakes(self, labels: dict[int, str]) -> dict[int, int]:
         """For each node that shares its label with another in the same step, that other node."""
-        graph, found = self.graph, {}
-        for n, inputs in enumerate(graph.inputs):
-            labelled = [x for x in (graph.root, n, *inputs) if x is not None and graph.labels[x]]
-            for x in labelled:
-                for other in labelled:
-                    if other != x and graph.labels[other] == graph.labels[x]:
-                        found[x] = other
+        found = {}
+        for n, inputs in enumerate(self.graph.inputs):
+            labelled = [x for x in (self.graph.root, n, *inputs) if x is not None and x in labels]
+            for x, other in permutations(labelled, 2):
+                if other != x and labels[other] == labels[x]:
+                    found[x] = other
         return found
 
-    def _outputs(self) -> dict[int, str]:
-        """Name each node that is used outside its scope after that scope: "norm[3]"."""
-        graph = self.graph
-        leaving: dict[Group, list[int]] = {}
-        for n, group in enumerate(graph.group_of):
-            users = {graph.group_of[user] for user in graph.users[n]} - {group}
-            left = [outer for outer in group.path if any(outer not in g.path for g in users)]
-            if left and graph.inputs[n]:
-                leaving.setdefault(left[0], []).append(n)
-        return {
-            n: f"{look.shortened(group.name)}[{i}]" if len(nodes) > 1 else self.scopes[group]
-            for group, nodes in leaving.items()
-            for i, n in enumerate(nodes)
-        }
+    def _outputs(self, kind: str) -> dict[int, str]:
+        """Name what comes out of such groups after the outermost that it leaves: "norm[3]"."""
+        graph, found = self.graph, {}
+        for group in reversed(graph.top.tree()[1:]):
+            if group.kind == kind:
+                outputs = [n for n in graph.outputs(group.members) if graph.inputs[n]]
+                for i, n in enumerate(outputs):
+                    found[n] = self.title(group) + (f"[{i}]" if len(outputs) > 1 else "")
+        return found
+
+    def _variables(self) -> dict[int, str]:
+        """Name what a round of a loop hands on after its variable, unless that is a list."""
+        graph, found = self.graph, {}
+        for loop in (group for group in graph.top.tree() if group.kind == "loop"):
+            for n in graph.outputs(loop.members):
+                line = graph.values[n].line
+                statement = line and self.statements(line.file).get(line.number)
+                is_own = _scopes(graph.group_of[n])[-1] is loop
+                if is_own and statement and statement.target and not statement.has_comprehension:
+                    found[n] = look.shortened(statement.target)
+        return found
 
 
 def derivative(of: Term, with_respect_to: Term) -> str:
     return f"∂{of.within(notation.ATOM)}/∂{with_respect_to.within(notation.ATOM)}"
 
 
-def _words(text: str) -> Term:
-    """A name with a space in it needs brackets inside a formula."""
-    return Term(text, notation.LOOSEST if " " in text else notation.ATOM)
+def _scopes(group: Group) -> list[Group]:
+    """The groups around a node that the user's code made, and not our way of drawing it."""
+    return [outer for outer in group.path[1:] if outer.kind in ("scope", "call", "loop")]
 
 
 def _brief(op: Op, operands: list[Term]) -> Term:
-    """A formula. If it is long, its longest operands become dots, but one of them stays."""
+    """A formula. If it is long, the operands that are formulas become dots, one by one."""
     formula = notation.spell(op, operands)
-    longest_first = sorted(range(len(operands)), key=lambda i: -len(operands[i].text))
-    for i in longest_first:
-        slack = LONGEST_FORMULA // 2 if operands.count(DOTS) == len(operands) - 1 else 0
-        if len(formula.text) <= LONGEST_FORMULA + slack:
+    inner = [i for i, term in enumerate(operands) if " " in term.text or "(" in term.text]
+    inner.sort(key=lambda i: DOTS.text not in operands[i].text)
+    for i in inner:
+        # The last one gets more room: it is what tells one step of a long sum from the next.
+        is_last = i == inner[-1] and (len(inner) > 1 or DOTS.text not in operands[i].text)
+        if len(formula.text) <= (2 if is_last else 1) * LONGEST_FORMULA:
             break
         operands[i] = DOTS
         formula = notation.spell(op, operands)
     return formula if formula.text.isprintable() else Term(look.printable(formula.text))
 
 
-def _scope_titles(top: Group) -> dict[Group, str]:
-    """Scopes of one name inside the same scope are numbered from 1: "norm #2"."""
-    titles = {top: "whole graph"}
+def _numbers_of_namesakes(top: Group) -> dict[Group, int]:
+    numbers: dict[Group, int] = {}
     for group in top.tree():
-        counts, seen = Counter(child.name for child in group.children), Counter[str]()
-        for child in group.children:
-            seen[child.name] += 1
-            number = f" #{seen[child.name]}" if counts[child.name] > 1 else ""
-            titles[child] = look.shortened(child.name) + number
-    return titles
+        scopes = [child for child in group.children if child.is_scope]
+        for same in classes(scopes, lambda child: child.name):
+            if len(same) > 1:
+                numbers |= {child: number for number, child in enumerate(same, start=1)}
+    return numbers

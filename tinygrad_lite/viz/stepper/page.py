@@ -35,7 +35,7 @@ def _read(name: str) -> str:
 
 def _packed(records: Records) -> str:
     """A line of JSON for the index and for each record, compressed. data.js reads it."""
-    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+    encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
     lines, extents = [""], {}
     for name, table in records.tables.items():
         start = len(lines)

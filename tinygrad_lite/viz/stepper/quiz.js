@@ -33,8 +33,8 @@ function showQuiz() {
 
 function ask({ step, asks }) {
   const words = asks === "local"
-    ? ["What is the local derivative ", code(step.derivative), "?"]
-    : ["What is ", code(nodes.at(step.input).gradient), " after this step?"];
+    ? ["What is the local derivative ", code(derivativeIn(step)), ...heldFixed(step), "?"]
+    : ["What is ", code(gradientOf(step.input)), " after this step?"];
   const count = element("small", `${quiz.marks.length + 1} of ${questions.length}. `);
   byId("question").replaceChildren(count, ...words);
   byId("answer").focus();

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 
-from .step import DIGITS, OUR_OPERATIONS, BackwardStep, Step, rounded, typed
+from ...transforms.tape import BUILT_IN
+from .step import DIGITS, BackwardStep, Step, rounded, typed
 
 
 def asked_steps(steps: list[Step]) -> list[int]:
@@ -29,7 +30,7 @@ def exact_numbers(step: BackwardStep) -> dict[str, str]:
 def _local_by_hand(step: BackwardStep) -> float:
     """The rule on the page's rounded numbers. Near tanh's limits that is far from the true one."""
     op, (result, *inputs) = step.node.op, step.node.seen
-    if op is None or op not in OUR_OPERATIONS or step.reason:
+    if op is None or op not in BUILT_IN or step.reason:
         return step.local
     shown = [typed(result, DIGITS), *rounded(op, inputs, result)[0]]
     return float(op.partials[step.position](*map(float, shown)))

@@ -7,9 +7,11 @@ import math
 import os
 from collections.abc import Iterable
 
-from ...context import Line
+from ...source import Line
+from ...transforms import notation
 from .. import look, render
 from ..boxes import Cell
+from ..diagram import Edge
 from ..graph import Graph
 from . import quiz
 from .history import History
@@ -28,7 +30,8 @@ class Records:
     def __init__(self, views: Views, history: History, names: Names, asks: bool) -> None:
         self.graph, self.steps, self.history = history.graph, history.steps, history
         self.names, self.asks = names, asks
-        self.cells: dict[Cell, int] = {}  # Each different cell and layout is written once.
+        self.cells: dict[Cell, int] = {}  # Each different cell, place and layout is written once.
+        self.places: dict[str, int] = {}
         self.layouts: dict[str, int] = {}
         self.broken = [self.graph.is_broken(n) for n in range(len(self.graph.values))]
         source, rows = _source(self.graph)
@@ -44,6 +47,9 @@ class Records:
         }
         self.index: Record = {
             "source": source,
+            "places": list(self.places),
+            "result": names.result.within(notation.ATOM),
+            "forwardSteps": len(history.made),
             "fontSize": look.FONT_SIZE,
             "broken": self._first_broken(),
             "quiz": quiz.asked_steps(self.steps) if asks else None,
@@ -52,24 +58,25 @@ class Records:
     def _node(self, n: int, rows: dict[Line | None, int]) -> Record:
         graph, names, value = self.graph, self.names, self.graph.values[n]
         uses = {(u, i) for u in graph.users[n] for i, x in enumerate(graph.inputs[u]) if x == n}
-        record: Record = {
-            "name": names.terms[n].text,
-            "gradient": names.gradient(n),
-            "arrivals": sorted(self.history.step_along[use] for use in uses),
-        }
+        term, arrivals = names.terms[n], sorted(self.history.step_along[use] for use in uses)
+        record: Record = {"name": term.text, "arrivals": arrivals}
+        if term.binding < notation.ATOM:
+            record["brackets"] = 1
+        if names.formulas[n] not in ("", term.text):
+            record["formula"] = names.formulas[n]
         if value.op:
             record["work"], record["data"] = work(value)
-            record |= {"formula": names.formulas[n], "place": names.place(n)}
+            record["place"] = self.places.setdefault(names.places[n], len(self.places))
             record["line"] = rows.get(value.line)
         return record
 
     def _step(self, step: Step) -> Record:
         record: Record = {"node": self.graph.index[step.node]}
         if isinstance(step, BackwardStep):
-            words = {"use": step.use, "here": step.here, "reason": step.reason}
+            words = {"use": step.use, "held": step.held, "here": step.here, "reason": step.reason}
             record |= {name: text for name, text in words.items() if text}
             record["input"] = self.graph.index[step.input]
-            record |= {"derivative": step.derivative, "digits": step.digits()}
+            record["digits"] = " ".join(step.digits())
             if self.asks:
                 record["exact"] = quiz.exact_numbers(step)
         return record
@@ -88,38 +95,42 @@ class Records:
     def _view(self, v: int, view: View) -> Record:
         self.seen.append(view)
         group, around = view.group, self.seen[view.parent or 0].group
-        trail = [
-            self.names.scopes.get(g, g.name) for g in group.path[len(around.path) :] or [group]
-        ]
-        last = group.members[-1]
-        label = look.shortened(self.graph.labels[last])
+        trail = [self.names.title(g) for g in group.path[len(around.path) :] or [group]]
+        output, *others = self.graph.outputs(group.members)
+        label = look.shortened(self.graph.labels[output])
         return {
             "title": " / ".join(trail),
             "parent": view.parent,
-            "summary": self._summary(last, label and f"{label} = "),
+            "summary": [] if others else self._summary(output, label and f"{label} = "),
             "broken": any(self.broken[n] for n in group.members),
             "layout": self.layouts.setdefault(view.template, len(self.layouts)),
             "cells": self._cell_numbers(view.cells),
             "boxes": [self._box(v, view, b) for b in range(len(view.opens))],
-            "edges": [self._edge(edge.uses) for edge in view.diagram.edges],
+            "edges": [self._edge(edge) for edge in view.diagram.edges],
         }
 
     def _box(self, v: int, view: View, b: int) -> Record:
         """Also tell the nodes in the box where they are seen, and how they look in its list."""
-        box, opens = view.diagram.boxes[b], list(view.opens[b])
+        box, opens = view.diagram.boxes[b], view.opens[b]
         values = [] if opens else box.outputs
-        if box.unit.kind != "outside":
+        if box.unit.kind in ("node", "sum"):
             for n in box.unit.nodes:
-                self.nodes[n]["view"] = v  # The innermost view comes last.
+                self.nodes[n].setdefault("view", v)
         for n in values if len(values) > 1 else []:
             self.nodes[n] |= {"summary": self._summary(n), "broken": self.broken[n]}
-        nodes = _runs(box.unit.nodes)
-        return {"title": box.title, "nodes": nodes, "opens": opens, "values": values}
+        return {
+            "title": box.title,
+            "nodes": _runs(box.unit.nodes),
+            "opens": opens,
+            "values": values,
+            "brief": bool(opens) and any(row[0].role == "size" for row in box.rows),
+        }
 
-    def _edge(self, uses: list[tuple[int, int]]) -> Record:
-        along = sorted(self.history.step_along[use] for use in uses)
-        blocked = all(getattr(self.steps[k], "reason", "") for k in along)
-        return {"steps": along, "blocked": blocked}
+    def _edge(self, edge: Edge) -> Record:
+        return {
+            "steps": self.history.steps_along(edge),
+            "blocked": self.history.blocked_since(edge),
+        }
 
     def _first_broken(self) -> Record | None:
         """The first step that gives NaN, or else inf. A branch that was not taken comes last."""
@@ -128,7 +139,7 @@ class Records:
             x = step.total if isinstance(step, BackwardStep) else step.data
             if not math.isfinite(x):
                 n = self.graph.index[step.node]
-                matters = n == self.graph.root or self.history.totals[n]
+                matters = n == self.graph.root or len(self.history.totals[n]) > 1
                 found.append((not matters, math.isinf(x), k))
         if not found:
             return None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ... import ops
+from ...support.bytecode import parameter_names
 from ...transforms import notation
+from ...transforms.custom import is_traceable
 from ...transforms.notation import Term
-from ...transforms.tape import Tape
+from ...transforms.tape import BUILT_IN, Operand, Tape
 from ...value import Value, as_value
 from .. import look
 
@@ -17,37 +17,33 @@ class Rule:
 
     def __init__(self, op: ops.Op, i: int) -> None:
         partial, count = op.partials[i], len(op.partials) + 1
-        code = getattr(partial, "__code__", None)
-        own = code.co_varnames[:count] if code and code.co_argcount >= count else ()
-        self.names = list(own or ["out", *[f"x{k}" for k in range(1, count)]])
-        tape = Tape(count)
-        try:
-            result = partial(*tape.inputs)
-            self.result: Any = None if tape.refusal else tape.operand(as_value(result))
-        except Exception:  # It works on plain floats only.
-            self.result = None
-        self.code = tape.code
+        self.names = [Term(name) for name in parameter_names(partial, count)]
+        self.tape = Tape(count)
+        self.result: Operand | None = None  # It stays so if the rule works on plain floats only.
+        if op in BUILT_IN or is_traceable(partial, [None] * count):
+            self.result = self.tape.operand(as_value(partial(*self.tape.inputs)))
 
     def texts(self, seen: tuple[float, ...], terms: list[Term]) -> tuple[str, str]:
         """The rule in its own names, and in `terms`, which name the result and the inputs."""
         if self.result is None:
-            return f"its own function of {', '.join(self.names)}", ""
-        return self._spell(seen, [*map(Term, self.names)]), self._spell(seen, terms)
+            return f"its own function of {', '.join(name.text for name in self.names)}", ""
+        return self._spell(self.result, seen, self.names), self._spell(self.result, seen, terms)
 
-    def _spell(self, seen: tuple[float, ...], names: list[Term]) -> str:
+    def _spell(self, result: Operand, seen: tuple[float, ...], names: list[Term]) -> str:
         """The rule as it ran on these numbers: of each `where`, just the branch that was taken."""
         slots = list(zip(seen, names, strict=True))
 
-        def read(x: Any) -> tuple[float, Term]:
+        def read(x: Operand) -> tuple[float, Term]:
             if isinstance(x, int):
                 return slots[x]
             return float.fromhex(x), notation.literal(f"{float.fromhex(x):.6g}")
 
-        for op, operands in self.code:
+        for op, operands in self.tape.code:
             numbers, terms = zip(*map(read, operands), strict=True)
             term = terms[1 if numbers[0] else 2] if op is ops.where else notation.spell(op, terms)
             slots.append((op.forward(*numbers), term))
-        return look.printable(read(self.result)[1].text)
+        text = read(result)[1].text
+        return text if text.isprintable() else look.printable(text)
 
 
 def why_unused(node: Value, i: int, inputs: list[Term]) -> str:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from ... import ops
 from ...transforms import notation
+from ...transforms.tape import BUILT_IN
 from ...value import Value
 from .. import look
 
 DIGITS = 4  # Significant digits of a result.
 EXACT = 17  # With this many digits, any float is read back unchanged.
-OUR_OPERATIONS = frozenset(ops.TABLE.values())
 
 typed = functools.lru_cache(maxsize=1024)(look.typed)  # Steps share numbers with their neighbours.
 
@@ -57,6 +57,7 @@ class BackwardStep(NamedTuple):
     input_name: str
     place: str  # The scopes around the node.
     use: str  # Which operand the input is, if the node uses it more than once.
+    held: str  # The operands that are held fixed, if that needs saying.
     gradient: str  # ∂loss/∂n
     derivative: str  # ∂h/∂n
     upstream: float  # The gradient of the node.
@@ -88,12 +89,13 @@ class BackwardStep(NamedTuple):
         heading = f"Backward from {self.name} to {self.input_name}{use}{_within(self.place)}:"
         if self.reason:
             outcome = f"so {self.gradient} stays {shown.total}."
-            return [heading, f"nothing passes, because {self.reason},", outcome]
+            return [heading, "nothing passes,", f"because {self.reason},", outcome]
         local = " = ".join(dict.fromkeys(filter(None, [self.derivative, self.here, shown.local])))
         addition = f"{shown.before} + {shown.contribution}".replace("+ -", "- ")
         return [
             heading,
-            f"{local}, and upstream {shown.upstream} × local {shown.local} = {shown.contribution},",
+            f"{local} with {self.held} held fixed," if self.held else f"{local},",
+            f"and upstream {shown.upstream} × local {shown.local} = {shown.contribution},",
             f"so {self.gradient} is now {addition} = {shown.total}.",
         ]
 
@@ -122,7 +124,7 @@ def rounded(
     """
     for precision in range(least, EXACT + 1):
         texts = [typed(x, precision) for x in inputs]
-        if op not in OUR_OPERATIONS:  # A user's function is not run again.
+        if op not in BUILT_IN:  # A user's function is not run again.
             break
         if typed(op.forward(*map(float, texts)), least) == typed(result, least):
             break

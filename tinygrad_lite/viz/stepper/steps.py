@@ -14,9 +14,10 @@ from ..picture import Picture
 from . import page
 from .history import History
 from .names import Names
+from .parts import split_crowded_groups
 from .records import Records
 from .step import Step
-from .still import still
+from .still import Stills
 from .views import Views
 from .walk import walk
 
@@ -48,9 +49,13 @@ class Steps(Sequence[Step]):
                 f"this graph has {len(self._graph.values):,} Values, and the limit for a page is "
                 f"{MOST_VALUES:,}: step through a part of it, such as the loss of a few rows"
             )
-        self._graph.split_crowded_groups()
-        self._graph.grads = self._history.final_gradients()  # So that tables show a NaN first.
+        split_crowded_groups(self._graph)
+        self._graph.grads = self._graph.derivatives  # So that tables show a NaN first.
         return Views(self._graph, self._history, self._asked)
+
+    @functools.cached_property
+    def _stills(self) -> Stills:
+        return Stills(self._views, self._history)
 
     @functools.cached_property
     def html(self) -> str:
@@ -65,12 +70,11 @@ class Steps(Sequence[Step]):
     def picture(self, i: int) -> Picture:
         """A still of step `i`, for a slide. All the stills have the same layout."""
         k = range(len(self))[i]
-        return Picture(lambda: still(self._views, self._history, k + 1), lambda: str(self[k]))
+        return Picture(lambda: self._stills.after(k + 1), lambda: str(self[k]))
 
     def _repr_html_(self) -> str:
         done = len(self._history.made) if self._quiz else len(self)  # A quiz keeps its answers.
-        picture = still(self._views, self._history, done)
-        return page.notebook_cell(self.html, render.svg(picture.source))
+        return page.notebook_cell(self.html, render.svg(self._stills.after(done).source))
 
     def __repr__(self) -> str:
         return f"<{look.counted(len(self), 'step')}>"

@@ -11,30 +11,48 @@ from .history import History
 from .step import BackwardStep, Step
 from .views import Views
 
-CAPTION_WIDTH, CAPTION_LINES = 90, 4  # Every still has this much room, so all have one layout.
+LONGEST_LINE, MOST_LINES = 90, 5  # Of a caption.
 
 
-def still(views: Views, history: History, done: int) -> Any:
-    """The `graphviz.Digraph` of the moment when `done` steps are done."""
-    diagram, index = views.overview, views.graph.index
+class Stills:
+    """Every caption gets the room of the largest, so that all stills have one layout."""
 
-    def show(cell: Cell) -> dot.Shown:
-        state = history.at(cell, done)
-        return dot.Shown(state.text, views.width(cell), state.fill)
+    def __init__(self, views: Views, history: History) -> None:
+        self.views, self.history = views, history
+        self.width, self.height = _caption_room(history.steps)
 
-    if not done:
-        return dot.digraph(diagram, show)
-    step = history.steps[done - 1]
-    changed, lit_edge = step.node, None
-    if isinstance(step, BackwardStep):
-        changed, use = step.input, (index[step.node], step.position)
-        lit_edge = next((e for e, edge in enumerate(diagram.edges) if use in edge.uses), None)
-    return dot.digraph(diagram, show, diagram.owner[index[changed]], lit_edge, _caption(step))
+    def after(self, done: int) -> Any:
+        """The `graphviz.Digraph` of the moment when `done` steps are done."""
+        diagram, history, index = self.views.overview, self.history, self.views.graph.index
+
+        def show(cell: Cell) -> dot.Shown:
+            state = history.at(cell, done)
+            return dot.Shown(state.text, self.views.width(cell), state.fill)
+
+        if not done:
+            return dot.digraph(diagram, show, blocked=())
+        step = history.steps[done - 1]
+        changed = step.input if isinstance(step, BackwardStep) else step.node
+        edges = list(enumerate(diagram.edges))
+        lit = next((e for e, edge in edges if done - 1 in history.steps_along(edge)), None)
+        marked = [e for e, edge in edges if 0 < (history.blocked_since(edge) or 0) <= done]
+        box = diagram.owner[index[changed]]
+        return dot.digraph(diagram, show, box, lit, self._caption(step), blocked=marked)
+
+    def _caption(self, step: Step) -> list[dot.Shown]:
+        lines = [part for line in step.lines() for part in textwrap.wrap(line, LONGEST_LINE)]
+        if len(lines) > MOST_LINES:
+            lines = textwrap.wrap(str(step), LONGEST_LINE, max_lines=MOST_LINES, placeholder=" …")
+        lines += [""] * (self.height - len(lines))
+        return [dot.Shown(line, self.width) for line in lines]
 
 
-def _caption(step: Step) -> list[dot.Shown]:
-    lines = [part for line in step.lines() for part in textwrap.wrap(line, CAPTION_WIDTH)]
-    if len(lines) > CAPTION_LINES:
-        lines = textwrap.wrap(str(step), CAPTION_WIDTH, max_lines=CAPTION_LINES, placeholder=" …")
-    lines += [""] * (CAPTION_LINES - len(lines))
-    return [dot.Shown(line, look.width("n" * CAPTION_WIDTH) * 0.85) for line in lines]
+def _caption_room(steps: list[Step]) -> tuple[float, int]:
+    """The width in points, and the number of lines."""
+    width, height = 0.0, 0
+    for step in reversed(steps):
+        lines = step.lines()
+        if max(map(len, lines)) > LONGEST_LINE:
+            return 0.85 * look.width("n" * LONGEST_LINE), MOST_LINES
+        width, height = max(width, *map(look.width, lines)), max(height, len(lines))
+    return width, height

@@ -2,28 +2,35 @@
 
 let scene; // The view on screen, with its elements.
 
+const isGradient = (cell) => cell.role === "grad" || cell.role === "heat";
+
 function buildScene(v) {
   const view = views.at(v);
   canvas.innerHTML = layouts.at(view.layout); // A layout holds none of the user's text.
   const picture = canvas.firstElementChild;
   // In a layout, each text is the number of a cell, and comes after the shape behind it.
-  const texts = [...picture.querySelectorAll("text")];
+  // A square of a heat map has no text, so its number is written as a colour.
+  const texts = [...picture.querySelectorAll("text")].map((label) => ({
+    ...cells.at(view.cells[label.textContent]),
+    label,
+    shape: label.previousElementSibling,
+  }));
+  const squares = [...picture.querySelectorAll('polygon[fill^="#00"]')].map((shape) => ({
+    ...cells.at(view.cells[parseInt(shape.getAttribute("fill").slice(1), 16)]),
+    shape,
+  }));
   const boxes = view.boxes.map((box, b) => ({ ...box, shape: picture.getElementById(`box${b}`) }));
   const edges = view.edges.map((edge, e) => ({ ...edge, shape: picture.getElementById(`edge${e}`) }));
   scene = {
     view: v,
     boxes,
     edges,
-    cells: texts.map((text) => ({
-      ...cells.at(view.cells[text.textContent]),
-      label: text,
-      shape: text.previousElementSibling,
-    })),
+    cells: [...texts, ...squares],
     boxOf: new Map(boxes.flatMap((box) => expand(box.nodes).map((node) => [node, box]))),
     edgeOf: new Map(edges.flatMap((edge) => edge.steps.map((k) => [k, edge]))),
   };
   boxes.forEach(makeClickable);
-  scene.cells.filter((cell) => cell.role === "grad").forEach((cell) => cell.label.classList.add("grad"));
+  for (const cell of scene.cells.filter(isGradient)) (cell.label ?? cell.shape).classList.add("grad");
   mount(picture);
 }
 
@@ -45,7 +52,7 @@ function makeClickable(box) {
     if (dragged || isSecondClick(event)) return;
     const cell = scene.cells.find(({ label, shape }) => [label, shape].includes(event.target));
     // Of a folded box only the gradients can be followed, so that the rest of it opens the box.
-    const follows = box.opens.length ? cell?.role === "grad" && cell.label.textContent : cell?.role;
+    const follows = box.opens.length ? cell && isGradient(cell) && state.done > page.forwardSteps : cell?.role;
     canvas.focus(); // Or the next key would draw a ring around the box, as if it were lit.
     if (follows) follow(cell.node);
     else activate(box);
@@ -74,12 +81,12 @@ function activate(box) {
 function fillCells(done) {
   for (const cell of scene.cells) {
     const { text, fill } = stateOf(cell, done);
-    cell.label.textContent = text;
+    if (cell.label) cell.label.textContent = text;
     cell.shape.style.fill = cell.shape.dataset.fill = fill;
-    cell.shape.classList.toggle("followed", cell.role === "grad" && cell.node === state.followed);
+    cell.shape.classList.toggle("followed", isGradient(cell) && cell.node === state.followed);
   }
   for (const edge of scene.edges) {
-    edge.shape.classList.toggle("blocked", edge.blocked && edge.steps.every((k) => k + 1 <= done));
+    edge.shape.classList.toggle("blocked", edge.blocked !== null && edge.blocked <= done);
   }
 }
 
@@ -88,8 +95,8 @@ function lightStep() {
   for (const lit of canvas.querySelectorAll(".lit")) lit.classList.remove("lit");
   const step = currentStep();
   if (!step) return;
-  const role = isBackward(step) ? "grad" : "data";
-  const cell = scene.cells.find((cell) => cell.role === role && cell.node === targetOf(step));
+  const isOfThisPass = (cell) => (isBackward(step) ? isGradient(cell) : cell.role === "data");
+  const cell = scene.cells.find((cell) => cell.node === targetOf(step) && isOfThisPass(cell));
   const box = scene.boxOf.get(targetOf(step));
   const edge = scene.edgeOf.get(state.done - 1);
   const parts = [edge, cell && box?.values.length > 1 ? null : box, cell].filter(Boolean);
@@ -102,8 +109,13 @@ function lightStep() {
 function isVisible(k) {
   scene.changes ??= new Set(scene.cells.flatMap(changesOf));
   if (scene.changes.has(k + 1)) return true;
-  const edge = scene.edgeOf.get(k);
-  return edge?.steps.length === 1;
+  return scene.edgeOf.get(k)?.steps.length === 1 || leavesBriefBox(k);
+}
+
+// A box that shows no data has only its light to show that it is at work.
+function leavesBriefBox(k) {
+  const boxAt = (k) => k < steps.length && scene.boxOf.get(steps.at(k).node);
+  return scene.boxes.some((box) => box.brief) && boxAt(k)?.brief && boxAt(k) !== boxAt(k + 1);
 }
 
 // The counts of steps at which a cell's text changes.
@@ -122,7 +134,7 @@ function showTrail() {
 }
 
 function listSource() {
-  byId("source").hidden = !page.source.length;
+  byId("source").hidden = byId("code").hidden = !page.source.length;
   for (const [number, text] of page.source) {
     byId("source").appendChild(element("div", text)).dataset.number = number;
   }

@@ -20,12 +20,9 @@ def walk(graph: Graph, names: Names) -> list[Step]:
 def _forward(graph: Graph, names: Names) -> Iterator[ForwardStep]:
     for n, node in enumerate(graph.values):
         if node.op:
-            for x, number in zip([n, *graph.inputs[n]], node.seen, strict=True):
-                if x is not None:  # Show what the passes saw, even if `.data` was assigned since.
-                    graph.data[x] = number
             name, formula = names.terms[n].text, names.formulas[n]
             formula = "" if formula == name else formula
-            yield ForwardStep(node, node.seen[0], name, formula, names.place(n))
+            yield ForwardStep(node, node.seen[0], name, formula, names.places[n])
 
 
 def _backward(graph: Graph, names: Names) -> Iterator[BackwardStep]:
@@ -58,8 +55,9 @@ def _backward(graph: Graph, names: Names) -> Iterator[BackwardStep]:
                 position=i,
                 name=term.text,
                 input_name=names.terms[x].text,
-                place=names.place(n),
+                place=names.places[n],
                 use=f"operand {i + 1}" if inputs.count(x) > 1 else "",
+                held=_held_fixed(graph, names, n, i),
                 gradient=names.gradient(x),
                 derivative=derivative(term, names.terms[x]),
                 upstream=grads.get(node, 0.0),
@@ -71,3 +69,15 @@ def _backward(graph: Graph, names: Names) -> Iterator[BackwardStep]:
                 reason=reason,
                 reached=node in grads,
             )
+
+
+def _held_fixed(graph: Graph, names: Names, n: int, i: int) -> str:
+    """The other operands that may depend on the input. The local derivative ignores that."""
+    x, held = graph.inputs[n][i], []
+    if x is not None and len(graph.users[x]) > 1:
+        for j, other in enumerate(graph.inputs[n]):
+            if other == x and j != i:
+                held.append(f"the other {names.terms[x].text}")
+            elif other is not None and other > x and graph.inputs[other]:
+                held.append(names.terms[other].text)
+    return " and ".join(held)
