@@ -282,7 +282,7 @@ def test_a_small_transformer_can_be_skipped_through_followed_and_opened(visit):
     page = visit(stepper)
     press(page, *["Shift+ArrowRight"] * 6)
     assert page.text_content("#phase") == "Forward" and done(page) > 30
-    press(page, "End")
+    press(page, "End", "0")
     page.locator(".node:has-text('up') polygon.grad[data-fill^='#']").first.click()
     assert "∂loss/∂layers[0].up[" in page.text_content("#following")
     press(page, "ArrowLeft")

@@ -33,8 +33,8 @@ def test_a_step_prints_as_a_sentence():
     x = Value(3, "x")
     assert [str(step) for step in steps(x * x)][::2] == [
         "Forward to x * x: 3 * 3 = 9.",
-        "Backward from x * x to x (operand 2): ∂(x * x)/∂x = x = 3 with the other x held fixed, and "
-        "upstream 1 × local 3 = 3, so ∂result/∂x is now 3 + 3 = 6.",
+        "Backward from x * x to x (operand 2): ∂(x * x)/∂x = x = 3 with the other x held fixed, "
+        "and upstream 1 × local 3 = 3, so ∂result/∂x is now 3 + 3 = 6.",
     ]
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 from itertools import permutations
 
-from ... import source
 from ...ops import Op
 from ...transforms import notation
 from ...transforms.notation import Term
 from .. import look, titles
 from ..graph import Graph
 from ..groups import Group, classes
+from ..statements import statements
 
 LONGEST_FORMULA = 28  # Characters, in the name of a Value that has no label.
 DOTS = Term("…")
@@ -23,7 +23,6 @@ class Names:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.numbers = _numbers_of_namesakes(graph.top)
-        self.statements = functools.cache(source.statements)
         paths = {group: self._path(group) for group in graph.top.tree()}
         self.places = [paths[group] for group in graph.group_of]
         self.terms: list[Term] = []
@@ -99,14 +98,18 @@ class Names:
 
     def _variables(self) -> dict[int, str]:
         """Name what a round of a loop hands on after its variable, unless that is a list."""
-        graph, found = self.graph, {}
+        graph, found, read = self.graph, {}, functools.cache(statements)
+
+        def variable(n: int) -> str:
+            line = graph.values[n].line
+            statement = line and read(line.file).get(line.number)
+            return look.shortened(statement.target) if statement else ""
+
         for loop in (group for group in graph.top.tree() if group.kind == "loop"):
-            for n in graph.outputs(loop.members):
-                line = graph.values[n].line
-                statement = line and self.statements(line.file).get(line.number)
-                is_own = _scopes(graph.group_of[n])[-1] is loop
-                if is_own and statement and statement.target and not statement.has_comprehension:
-                    found[n] = look.shortened(statement.target)
+            own = [n for n in graph.outputs(loop.members) if _scopes(graph.group_of[n])[-1] is loop]
+            for n, *others in classes(own, variable):
+                if variable(n) and not others:
+                    found[n] = variable(n)
         return found
 
 

@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Iterable
 
-from ...source import Line
+from ...context import Line
 from ...transforms import notation
 from .. import look, render
 from ..boxes import Cell
