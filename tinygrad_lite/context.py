@@ -141,8 +141,7 @@ class _Call:
         now, last, self.last = frame.f_lasti, self.last, frame.f_lasti
         around = [loop for loop in self.loops if now in loop.body]
         current = [loop for loop in around if not loop.is_comprehension]
-        variables = frame.f_locals if current else {}
-        items = [[variables.get(name) for name in loop.variables] for loop in current]
+        items = [_values(frame, loop.variables) for loop in current]
         running = [r for r, loop in zip(self.rounds, current, strict=False) if r.loop is loop]
         changed = [i for i, r in enumerate(running) if not _same(r.items, items[i])]
         # A loop has also come round if the code ran backwards, unless a comprehension explains it.
@@ -160,6 +159,11 @@ class _Call:
 
     def _innermost(self) -> Scope | None:
         return self.rounds[-1].scope if self.rounds else self.scope
+
+
+def _values(frame: FrameType, names: tuple[str, ...]) -> list[object]:
+    own, module = frame.f_locals, frame.f_globals
+    return [own[name] if name in own else module.get(name) for name in names]
 
 
 def _same(these: list[object], those: list[object]) -> bool:

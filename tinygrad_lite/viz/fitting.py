@@ -51,10 +51,10 @@ def _fit(diagram: Diagram, folding: Folding, source: Source) -> float:
     size = measured(best)
     if folding.wraps and size < COMFORTABLE:
         least = WORTH_CUTTING * sketch.text_size(best)
-        for places in [cut for cut in sketch.cuts() if sketch.text_size(cut) > least][:3]:
+        for tried, places in enumerate(c for c in sketch.cuts() if sketch.text_size(c) > least):
             if (wrapped := measured(places)) > size:
                 best, size = places, wrapped
-            if size >= max(folding.least_text, COMFORTABLE):
+            if size >= (COMFORTABLE if tried < 2 else 0) and size >= folding.least_text:
                 break
     diagram.places = best
     return size
@@ -85,8 +85,11 @@ class _Sketch:
             tails = [edge.tail for edge in diagram.edges if edge.head == b]
             if is_folded[b] and tails and all(is_folded[tail] for tail in tails):
                 self.columns[b] = min(self.columns[b], max(self.columns[t] for t in tails) + 1)
+        # No cut comes between a leaf and the first box that uses it.
+        fed = {edge.head for edge in diagram.edges}
+        self.anchors = [c + (b not in fed and bool(heads[b])) for b, c in enumerate(self.columns)]
         spans: dict[Frame, list[int]] = {}
-        for box, column in zip(diagram.boxes, self.columns, strict=True):
+        for box, column in zip(diagram.boxes, self.anchors, strict=True):
             for frame in box.unit.frames:
                 spans.setdefault(frame, []).append(column)
         self.spans = list(spans.values())
@@ -113,12 +116,15 @@ class _Sketch:
 
     def places(self, starts: Sequence[int]) -> list[Place]:
         """Where the boxes stand, if the bands start at these columns."""
-        bands = [bisect(starts, column) - 1 for column in self.columns]
-        return [Place(b, c - starts[b]) for b, c in zip(bands, self.columns, strict=True)]
+        bands = [bisect(starts, column) - 1 for column in self.anchors]
+        first: dict[int, int] = {}
+        for band, column in zip(bands, self.columns, strict=True):
+            first[band] = min(first.get(band, column), column)
+        return [Place(b, c - first[b]) for b, c in zip(bands, self.columns, strict=True)]
 
     def _crossings(self, column: int) -> float:
         """The cost of a cut before this column. An outline that could stay whole counts most."""
-        before = [c < column for c in self.columns]
+        before = [c < column for c in self.anchors]
         edges = sum(before[edge.tail] != before[edge.head] for edge in self.diagram.edges)
         cut = [max(span) - min(span) for span in self.spans if min(span) < column <= max(span)]
         return edges + sum(15 if length < SHORT_OUTLINE else 2 for length in cut)
