@@ -232,3 +232,10 @@ def rounds(count=15):
 def squared_error(points=10):
     w, b = Value(0.5, "w"), Value(0.1, "b")
     return sum((w * x + b - (2 * x + 1)) ** 2 for x in range(1, points + 1)), None
+
+
+def scalar_recurrence(steps=18):
+    w, b, h = Value(0.8, "w"), Value(0.1, "b"), 1.0
+    for _ in range(steps):
+        h = tanh(w * h + b)
+    return h, None

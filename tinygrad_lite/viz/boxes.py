@@ -47,6 +47,7 @@ class Boxes:
 
     def __init__(self, graph: Graph, roles: list[str], folding: Folding) -> None:
         self.graph, self.roles, self.size = graph, roles, folding.table_size
+        self.shared = folding.shared
         self.called: dict[int, str] = {}  # The name by which some title refers to a node.
         for n in (unit.body[0] for unit in folding.units if unit.kind == "node"):
             for x, name in zip(graph.inputs[n], titles.operands(graph, n), strict=True):
@@ -76,7 +77,11 @@ class Boxes:
 
     def _single(self, unit: Unit) -> Box:
         graph, n = self.graph, unit.body[-1]
-        what = f"sum of {self.terms(unit):,}" if unit.kind == "sum" else titles.operation(graph, n)
+        what = (
+            f"sum of {self.terms(unit):,}"
+            if unit.kind == "sum"
+            else titles.operation(graph, n, self.shared)
+        )
         name = titles.name(graph, n) if graph.labels[n] or n in self.called or not what else ""
         title = f"{name} ({what})" if name and what else name or what
         style = "result" if n in graph.roots else "operation" if what else "leaf"

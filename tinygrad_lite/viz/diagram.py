@@ -6,15 +6,14 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from . import titles
+from . import look, titles
 from .boxes import Box, Boxes
-from .fold import MOST_EDGES, Folding, refuse_over
+from .fold import MOST_EDGES, MOST_REPEATS, Folding, refuse_over
 from .graph import Graph
 from .groups import classes
 from .plan import Frame
 
 HIDDEN = 0  # If there is a box for hidden nodes, it is the first.
-MOST_REPEATS = 3  # A parameter that more like boxes use has an edge to the first of them only.
 
 Use = tuple[int, int]  # A node, and which of its inputs.
 
@@ -94,13 +93,14 @@ class Diagram:
             is_parameter = tail.style in ("leaf", "table", "outside") and not tail.unit.frames
             if is_parameter and head.kind in ("scope", "merged"):
                 return edge.tail, head.frames, head.groups[0].likeness
-            return id(edge)
+            return edge.tail if tail.unit.body[0] in self.maker.shared else id(edge)
 
         kept = []
         for like in classes(edges, repeats):
             if len(like) > MOST_REPEATS:
                 uses = [use for edge in like for use in edge.uses]
-                like = [like[0]._replace(label=f"to all {len(like)}", uses=uses, blocked=False)]
+                heads = look.counted(len({edge.head for edge in like}), "box", "boxes")
+                like = [like[0]._replace(label=f"to {heads}", uses=uses, blocked=False)]
             kept += like
         return kept
 

@@ -64,7 +64,7 @@ class _Sketch:
     """A rough layout, which needs no Graphviz. Each box stands just before the first to use it."""
 
     def __init__(self, diagram: Diagram) -> None:
-        self.diagram = diagram
+        self.edges = diagram.edges
         self.sizes = [_size(box, diagram.flat) for box in diagram.boxes]
         heads: list[list[int]] = [[] for _ in diagram.boxes]
         for edge in diagram.edges:
@@ -110,8 +110,10 @@ class _Sketch:
                 cost, start = min((best[i][0] + 1 + 6 * spare[i] ** 2, i) for i in fitting)
                 best.append((cost + costs[end], (*best[start][1], start)))
             cost, starts = best[-1]
-            size = min(self.text_size(self.places(starts)), LARGE)
-            scores[starts] = size - 0.4 * cost
+            places = self.places(starts)
+            # Graphviz routes an edge badly if both of its ends are in one column.
+            cost += 2 * sum(places[e.tail].column == places[e.head].column for e in self.edges)
+            scores[starts] = min(self.text_size(places), LARGE) - 0.4 * cost
         return [self.places(starts) for starts in sorted(scores, key=lambda s: -scores[s])]
 
     def places(self, starts: Sequence[int]) -> list[Place]:
@@ -125,7 +127,7 @@ class _Sketch:
     def _crossings(self, column: int) -> float:
         """The cost of a cut before this column. An outline that could stay whole counts most."""
         before = [c < column for c in self.anchors]
-        edges = sum(before[edge.tail] != before[edge.head] for edge in self.diagram.edges)
+        edges = sum(before[edge.tail] != before[edge.head] for edge in self.edges)
         cut = [max(span) - min(span) for span in self.spans if min(span) < column <= max(span)]
         return edges + sum(15 if length < SHORT_OUTLINE else 2 for length in cut)
 

@@ -15,8 +15,9 @@ MOST_EDGES = 1200
 WORTH_TRYING = 90  # More boxes than this are never legible on a slide.
 TIDY = 18  # By default, scopes open only while they leave this few boxes,
 TIDY_EDGES = 45  # and this few edges.
-SEVERAL = 4
-SMALL = 60  # A graph of this many Values, with no scopes, hides none of them.
+MOST_REPEATS = 3  # A parameter that more like boxes use has an edge to the first of them only.
+SEVERAL = 4  # Blocks.
+SMALL = 60  # A graph of this many Values is squeezed before any of it is hidden.
 
 
 class Folding(NamedTuple):
@@ -28,6 +29,7 @@ class Folding(NamedTuple):
     least_text: float = 0  # In pixels on a slide. With smaller text, the next folding is tried.
     most_edges: int = 3 * WORTH_TRYING  # And so it is with more edges.
     wraps: bool = True  # Whether a long picture may be cut into bands.
+    shared: frozenset[int] = frozenset()  # Leaves that are named in the titles of their users.
     flat: bool = False  # Whether a single Value is written on one line.
 
 
@@ -59,17 +61,24 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
     while inner := [g for g in outermost.children if 0 < g.operations == top.operations]:
         outermost = inner[0]
     pinned.update(outermost.path)
-    if len(top.members) <= MOST_BOXES:
-        yield from _in_full(Plan(graph, top, Detail(), pinned), has_scopes=outermost.height > 0)
+    whole = Plan(graph, top, Detail(), pinned) if len(top.members) <= MOST_BOXES else None
+    if whole and top.height and whole.count <= 2 * TIDY:
+        yield Folding(top, whole.units(8), least_text=20, wraps=False)
+    if whole and not outermost.height:
+        yield from _in_full(whole)
     summary = Detail(longest_open=2, longest_line=3, merge=True, tidy=True)
     least = Plan(graph, top, summary._replace(depth=0), pinned)
     most_clutter = min(max(TIDY, least.clutter() + 6), WORTH_TRYING)
     for plan in _outlines(least, summary):
         for size in (8, 3) if plan.clutter() <= most_clutter else ():
-            yield Folding(top, plan.units(size), size, least_text=16, most_edges=TIDY_EDGES)
+            yield Folding(
+                top, plan.units(size), size, least_text=16, most_edges=TIDY_EDGES, wraps=size == 3
+            )
     for plan in (least, Plan(graph, top, least.detail._replace(longest_chain=0), pinned)):
         for size in (8, 3) if plan.count <= WORTH_TRYING else ():
             yield Folding(top, plan.units(size), size, least_text=16 if size > 3 else 12)
+    if whole and outermost.height:
+        yield from _in_full(whole)
     if asked.opened or not may_hide:
         yield _within_limit(least)
         return
@@ -81,20 +90,24 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
     yield Folding(top, least.near_root(1, 1), 3)
 
 
-def _in_full(whole: Plan, has_scopes: bool) -> Iterator[Folding]:
-    """The foldings that show every Value."""
-    top, units = whole.top, whole.units(8)
-    if has_scopes:
-        if whole.count <= 2 * TIDY:
-            yield Folding(top, units, least_text=20, wraps=False)
-    elif whole.count <= WORTH_TRYING:
-        if whole.count > 2 * TIDY:  # Long sums are often all that makes such a graph large.
-            yield Folding(top, units, least_text=18, most_edges=whole.count + 3)
-            tidy = Plan(whole.graph, top, Detail(tidy=True), whole.pinned)
-            yield Folding(top, tidy.units(8), least_text=18)
-        yield Folding(top, units, least_text=12)
-        if whole.count <= SMALL:
-            yield Folding(top, units, least_text=12, flat=True)
+def _in_full(whole: Plan) -> Iterator[Folding]:
+    """The foldings that show every Value, and no outline of a scope."""
+    graph, top, units = whole.graph, whole.top, whole.units(8)
+    if whole.count > WORTH_TRYING:
+        return
+    for unit in units:
+        unit.frames = ()
+    if whole.count > 2 * TIDY:  # Long sums are often all that makes such a graph large.
+        yield Folding(top, units, least_text=18, most_edges=whole.count + 3)
+        tidy = Plan(graph, top, Detail(tidy=True), whole.pinned)
+        yield Folding(top, tidy.units(8), least_text=18, wraps=False)
+    leaves = [u.body[0] for u in units if u.kind == "node" and not graph.inputs[u.body[0]]]
+    shared = frozenset(n for n in leaves if len({*graph.users[n]}) > MOST_REPEATS)
+    if shared:  # Their edges would tangle with those between the bands.
+        yield Folding(top, units, least_text=12, wraps=False)
+    yield Folding(top, units, least_text=12, shared=shared)
+    if whole.count <= SMALL:
+        yield Folding(top, units, least_text=12, shared=shared, flat=True)
 
 
 def _outlines(least: Plan, summary: Detail) -> Iterator[Plan]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections.abc import Collection
 
 from .. import ops
 from ..transforms import notation
@@ -43,13 +43,16 @@ def operands(graph: Graph, n: int) -> list[str]:
     ]
 
 
-def operation(graph: Graph, n: int) -> str:
-    """The operation with its constants: "tanh", "× 2", "1 − □", "x ÷ y"."""
+def operation(graph: Graph, n: int, shared: Collection[int] = ()) -> str:
+    """The operation with its constants and `shared` leaves: "tanh", "× 2", "1 − □", "x ÷ y"."""
     value = graph.values[n]
     if value.op is None:
         return ""
     inputs = zip(graph.inputs[n], value.seen[1:], operands(graph, n), strict=True)
-    args = [look.digits(number) if x is None else text for x, number, text in inputs]
+    args = [
+        look.digits(number) if x is None else text or (name(graph, x) if x in shared else "")
+        for x, number, text in inputs
+    ]
     if not any(args):
         return symbol(value.op)
     if value.op in notation.INFIX:
@@ -66,14 +69,14 @@ def merged(graph: Graph, groups: list[Group]) -> str:
         return _statement(graph, first)
     same = all(group.name == first.name for group in groups)
     title = look.shortened(first.name if same else LAST_NUMBER.sub("", first.name))
-    if first.kind == "loop" and not same and " = " in first.name:
-        title = f"each {title}"
+    if len(groups) > 1 and " = " in first.name:
+        title = f"({title})" if same else f"each {title}"
     return f"{title} ×{len(groups):,}" if len(groups) > 1 else title
 
 
 def _statement(graph: Graph, line: Group) -> str:
     """Its variable, and the kinds of operation in it: "h (× + tanh)"."""
-    kinds = Counter(symbol(op) for n in line.members if (op := graph.values[n].op))
+    kinds = dict.fromkeys(symbol(op) for n in line.members if (op := graph.values[n].op))
     what = " ".join(list(kinds) if len(kinds) <= 4 else ["…", *list(kinds)[-3:]])
     title = look.shortened(line.name or graph.labels[line.members[-1]].partition("[")[0])
     return f"{title} ({what})" if title else what
