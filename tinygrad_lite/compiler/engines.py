@@ -15,12 +15,12 @@ NAMES = ("eager", "python", "native")
 
 @functools.cache
 def _native() -> BackEnd | str:
-    """The native engine, or why there is none. llvmlite is loaded on first use."""
+    """The native engine, or why there is none. llvmlite, of any version, is loaded on first use."""
     try:
         with library_lock:
             from .native import runtime
-    except (ImportError, OSError) as error:
-        missing = isinstance(error, ModuleNotFoundError)
+    except (ImportError, OSError, AttributeError, RuntimeError) as error:
+        missing = isinstance(error, ModuleNotFoundError) and error.name == "llvmlite"
         return "llvmlite is not installed" if missing else f"llvmlite cannot be used ({error})"
     return runtime
 

@@ -18,6 +18,7 @@ EXPORTED = re.compile(r"^define void @(\w+)", re.MULTILINE)
 
 if llvm.llvm_version_info[0] < OLDEST:
     raise ImportError(f"its LLVM is older than version {OLDEST}")
+llvm.check_jit_execution()  # A system may forbid new machine code.
 if llvm.llvm_version_info[0] < 20:  # Later versions refuse this call.
     llvm.initialize()
 llvm.initialize_native_target()
