@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["lacks"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -2,6 +2,7 @@
 
 import json
 import math
+from importlib.util import find_spec
 from pathlib import Path
 
 import mpmath as mp
@@ -12,7 +13,7 @@ from tinygrad_lite import Value, ops
 
 ROOT = Path(__file__).parent.parent
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
-COMPILED = ["python", "native"]
+COMPILED = ["python", "native"] if find_spec("llvmlite") else ["python"]
 ENGINES = ["eager", *COMPILED]
 
 
