@@ -8,7 +8,16 @@ import sys
 import tempfile
 from importlib.metadata import version
 
-PARTS = ["engine", "transforms", "training", "resources", "pictures", "stepper", "interfaces"]
+PARTS = [
+    "engine",
+    "transforms",
+    "training",
+    "networks",
+    "resources",
+    "pictures",
+    "stepper",
+    "interfaces",
+]
 PACKAGES = ["jax", "torch", "numpy", "micrograd", "llvmlite", "pygraphviz"]
 
 wanted = sys.argv[1:] or PARTS

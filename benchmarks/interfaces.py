@@ -79,7 +79,7 @@ WORK = [
         3,
         100,
         point,
-        lambda x: tl.jit(tl.grad(lambda v: rosenbrock(v) * random.random()))(x),
+        lambda x: tl.jit(tl.grad(lambda v, k=random.random(): rosenbrock(v) * k))(x),  # noqa: B008
     ),
     (
         "`sgd`, 100 epochs, rows",

@@ -103,26 +103,28 @@ def with_torch(X, Y, hidden, seed, lr, epochs):
     return loss().item()
 
 
+def micrograd_node(x, data, slope):
+    """An operation that micrograd lacks, as one node."""
+    out = type(x)(data, (x,))
+
+    def backward():
+        x.grad += slope * out.grad
+
+    out._backward = backward
+    return out
+
+
 def with_micrograd(X, Y, hidden, seed, lr, epochs):
     """micrograd has no tanh or softplus, so they are added here as one node each."""
     from micrograd.engine import Value
-
-    def unary(x, data, slope):
-        out = Value(data, (x,))
-
-        def backward():
-            x.grad += slope * out.grad
-
-        out._backward = backward
-        return out
 
     def row_loss(x, y):
         z = c
         for weights, bias, vj in zip(W, b, v, strict=True):
             total = sum((w * xi for w, xi in zip(weights, x, strict=True)), bias)
             h = math.tanh(total.data)
-            z = z + vj * unary(total, h, 1 - h * h)
-        return unary(z, math.log1p(math.exp(z.data)), 1 / (1 + math.exp(-z.data))) + z * -y
+            z = z + vj * micrograd_node(total, h, 1 - h * h)
+        return micrograd_node(z, math.log1p(math.exp(z.data)), 1 / (1 + math.exp(-z.data))) + z * -y
 
     def loss():
         return sum(row_loss(x, y) for x, y in zip(rows, Y, strict=True)) * (1 / len(X))

@@ -13,8 +13,8 @@ import numpy as np
 import peers
 from harness import at_most, best, duration, heading, python
 
-from tinygrad_lite.compiler import engines
 from tinygrad_lite.models import MLP, train, train_network
+from tinygrad_lite.support import threads
 
 MILLION_ROWS = """
 import resource, numpy as np
@@ -46,7 +46,7 @@ def ctrl_c_delay(X, Y, hidden):
     threading.Timer(1.5, signal.pthread_kill, [main_thread, signal.SIGINT]).start()
     due = time.perf_counter() + 1.5
     try:
-        train(MLP(X.shape[1], hidden), X, Y, epochs=10**12)
+        train(MLP(X.shape[1], hidden), X, Y, epochs=10**7)
     except KeyboardInterrupt:
         return time.perf_counter() - due
 
@@ -66,36 +66,38 @@ def main():
         " B",
     )
 
-    X, Y = peers.problem(20, 50)
-    small, large = (once(lambda h=h: train_network(X, Y, h, 0, 0.5, 1)) for h in (20, 200))
+    problems = [peers.problem(20, inputs) for inputs in (800, 8000)]
+    small, large = (
+        once(lambda data=data: train_network(*data, 32, 0, 0.5, 1)) for data in problems
+    )
     at_most(
-        "compiling 10,401 parameters",
+        "the first call on 8,000 columns",
         duration(large),
-        f"1,041: {duration(small)}",
+        f"800: {duration(small)}",
         large / small,
         12,
     )
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
     X = np.random.default_rng(0).random((10**6, 16))
-    for rows, hidden in [(4, 3), (10**6, 64)]:
+    for rows, hidden in [(100, 3), (10**6, 64)]:
         delay = ctrl_c_delay(X[:rows], X[:rows, 0] > 0.5, hidden)
         at_most(f"Ctrl-C, {rows:,} x 16, hidden {hidden}", "", "", delay, 0.5, " s")
 
     X, Y = map(np.array, peers.problem(10_000, 4))
     train_network(X, Y, 6, 0, 0.5, 1)
     hogs = [
-        subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(engines.cores())
+        subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(threads.cores())
     ]
     try:
-        times = {1: [], engines.cores(): []}
+        times = {1: [], threads.cores(): []}
         for cores in [*times] * 7:
-            with mock.patch.object(engines, "cores", lambda cores=cores: cores):
+            with mock.patch.object(threads, "cores", lambda cores=cores: cores):
                 times[cores].append(once(lambda: train_network(X, Y, 6, 0, 0.5, 3000)))
     finally:
         for hog in hogs:
             hog.kill()
-    one, several = statistics.median(times[1]), statistics.median(times[engines.cores()])
+    one, several = statistics.median(times[1]), statistics.median(times[threads.cores()])
     at_most(
         "threads while every core is busy",
         duration(several),

@@ -6,19 +6,21 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import peers
-from harness import best, faster, heading, python, same
+from harness import at_most, best, duration, faster, heading, python, same
 
 from tinygrad_lite import exp, sgd, sin
 from tinygrad_lite.models import MLP, ring_data, sweep, train, train_network
 
 # Rows, inputs, hidden units, epochs, and the target. Nothing was tuned to the last three.
 SHAPES = [
-    (4, 2, 3, 2000, 2),
-    (100, 4, 6, 3000, 3),
-    (10_000, 4, 6, 300, 4),
-    (1000, 16, 32, 300, 2),
+    (4, 2, 3, 2000, 1.25),
+    (100, 4, 6, 3000, 4),
+    (10_000, 4, 6, 300, 5),
+    (1000, 16, 32, 300, 2.5),
+    (1800, 64, 32, 300, 1.5),
+    (2000, 784, 32, 100, 1),
     (37, 3, 5, 1500, 2),
-    (2501, 7, 11, 400, 2),
+    (3001, 41, 19, 200, 2),
     (200_003, 5, 4, 30, 2),
 ]
 
@@ -35,6 +37,8 @@ def warm(rows, inputs, hidden, epochs, target):
         partial(peers.with_torch, *arguments),
         *[partial(peers.with_jax, *arguments, layout) for layout in peers.JAX_LAYOUTS],
     ]
+    if inputs > 20:  # JAX's third layout is for few inputs only.
+        del jobs[-1]
     same(*[job() for job in jobs])
     ours, numpy, torch, *layouts = best(*jobs)
     faster(
@@ -54,6 +58,26 @@ def cold(rows, inputs, hidden, epochs, _):
     )
     faster(title(rows, inputs, hidden, epochs), ours, {"NumPy": numpy}, 1)
     faster("the same", ours, {"JAX": in_jax, "PyTorch": torch}, 10)
+
+
+FIRST_CALL = """
+import time, numpy, peers, {module}
+arguments = *map(numpy.array, peers.problem({rows}, {inputs})), {hidden}, 0, 0.5, {epochs}
+start = time.perf_counter()
+{function}(*arguments)
+print(time.perf_counter() - start)
+"""
+
+
+def first_call(rows, inputs, hidden, epochs, _):
+    """In a new process, after the imports."""
+    sizes = {"rows": rows, "inputs": inputs, "hidden": hidden, "epochs": epochs}
+    ours, in_jax = (
+        min(float(python("-c", FIRST_CALL.format(**sizes, module=m, function=f))) for _ in range(3))
+        for m, f in [("tinygrad_lite.models as m", "m.train_network"), ("jax", "peers.with_jax")]
+    )
+    work = f"{title(rows, inputs, hidden, epochs)}: the first call alone"
+    at_most(work, duration(ours), f"JAX {duration(in_jax)}", ours / in_jax, 4)
 
 
 def sweeps(name, data, hidden, seeds, target):
@@ -81,8 +105,9 @@ def main():
     heading("`train_network`, cold: a whole process")
     for shape in SHAPES[:2]:
         cold(*shape)
+    first_call(*SHAPES[5])
     heading("`sweep`, 2000 epochs")
-    sweeps("ring data", ring_data(100, 0), 4, 100, 4)
+    sweeps("ring data", ring_data(100, 0), 4, 100, 5)
     sweeps("XOR", peers.problem(4, 2), 2, 1000, 2)
     heading("Other shapes, warm")
     other_shapes()

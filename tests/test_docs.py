@@ -18,7 +18,17 @@ import tinygrad_lite.models
 from tinygrad_lite.models import cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PICTURE = re.compile(r"pictures/([\w.-]+)\)")
 BLOCK = re.compile(r"^```(\w+) ?(.*?)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def pictures(*pages):
+    """Each page makes the pictures that it shows. The README may also show another page's."""
+    return {name for page in pages for name in PICTURE.findall(page.read_text("utf-8"))}
+
+
+def test_every_picture_is_shown():
+    assert pictures(*PAGES) == {path.name for path in (ROOT / "docs" / "pictures").iterdir()}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -42,7 +52,8 @@ def test_page(page, folder, capsys, request):
         return block[0]
 
     fresh = BLOCK.sub(run, text)
-    own = [name for name in re.findall(r"pictures/([\w.-]+)\)", text) if (folder / name).exists()]
+    own = pictures(page) - (pictures(*PAGES[1:]) if page.name == "README.md" else set())
+    assert [name for name in own if not (folder / name).exists()] == []
     if request.config.option.update_docs:
         page.write_text(text := fresh, "utf-8")
         for name in own:
