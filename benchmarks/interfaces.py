@@ -13,7 +13,7 @@ from pictures import chain, fresh_svg
 import tinygrad_lite as tl
 from tinygrad_lite import models
 from tinygrad_lite.models import MLP
-from tinygrad_lite.models.tables import csvfile, schema
+from tinygrad_lite.models.tables import csvfile, examples
 
 
 def point(n):
@@ -118,7 +118,7 @@ WORK = [
         100,
         100_000,
         csv_file,
-        lambda path: schema.examples(csvfile.CsvFile(path), None, None, None),
+        lambda path: examples.read(csvfile.CsvFile(path), examples.Choices()),
     ),
     (
         "`train` command, 100 epochs, rows",

@@ -1,20 +1,20 @@
-"""The network: neurons, layers and a classifier, written once with Values, and its training."""
+"""The network: neurons, layers and a multilayer perceptron, written once with Values."""
 
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import Any
 
-from tinygrad_lite import Scalar, Value, scope, sigmoid, softplus, tanh
-from tinygrad_lite.support import checks
-from tinygrad_lite.support.files import PathLike
-from tinygrad_lite.training import Descent, Loss, RowFunction, Rows, Settings
+from tinygrad_lite import Scalar, Value, scope, tanh
+from tinygrad_lite.support import checks, files
 
-from .tables import dataset
-
-if TYPE_CHECKING:
-    from .tables.schema import Schema
+from . import heads, training
+from .blueprint import Blueprint, changes
+from .tables import dataset, raw, storage
+from .tables.schema import Schema
+from .training import train as train
 
 MAX_PARAMETERS = 1_000_000
 NAMES_ITS_SCOPES = True  # So record() adds none for the calls and loops in this file.
@@ -105,79 +105,82 @@ class Layer(Module):
 
 
 class MLP(Module):
-    """A classifier: hidden layers, then one neuron whose score goes through a sigmoid.
+    """Hidden layers, then an output whose score a head turns into the answer: see heads.py.
 
     >>> model = MLP(inputs=2, hidden=3, seed=0)
     >>> len(model.parameters()), model([0, 0]).data
     (13, 0.5)
+    >>> [p.data for p in MLP(2, 3, classes=4)([0, 0])]
+    [0.25, 0.25, 0.25, 0.25]
     """
 
     def __init__(
-        self, inputs: int, hidden: int | Sequence[int], seed: int = 0, activation: Activation = tanh
+        self,
+        inputs: int,
+        hidden: int | Sequence[int],
+        seed: int = 0,
+        activation: Activation = tanh,
+        *,
+        classes: int = 2,
+        regression: bool = False,
     ) -> None:
-        self.inputs, self.hidden = _sizes(inputs, hidden)
-        self.seed, self.activation = checks.integer("seed", seed), activation
-        self.schema: Schema | None = None  # How a CSV file becomes X and Y, if it came from one.
-        rng, width = random.Random(self.seed), self.inputs
+        self.head, self.seed = heads.choose(classes, regression), checks.integer("seed", seed)
+        self.schema: Schema | None = None  # How to read raw rows, if it was trained on a file.
+        self.names: list[str] | None = None  # The columns, if it was trained on a DataFrame.
+        rng, (width, *sizes) = random.Random(self.seed), _sizes(inputs, hidden, self.head.size)
         self.layers = []
-        for i, size in enumerate(self.hidden, 1):
-            name = "hidden layer" if len(self.hidden) == 1 else f"hidden layer {i}"
+        for i, size in enumerate(sizes, 1):
+            name = "hidden layer" if len(sizes) == 1 else f"hidden layer {i}"
             self.layers.append(Layer(width, size, rng, activation, name=name))
             width = size
-        with scope("output weights"):
-            self.output = Neuron(width, rng, activation=None)
-        self.output.name("v", "c", "z")
+        self.output = _output(width, self.head.size, rng)
 
-    def features(self, x: Sequence[Scalar]) -> list[Value]:
+    def features(self, x: Any) -> list[Value]:
         """The activations of the last hidden layer."""
-        h: Any = x
+        h: Any = raw.one_row(self, x)
         for layer in self.layers:
             h = layer(h)
         return list(h)
 
-    def score(self, x: Sequence[Scalar]) -> Value:
-        """The output before the sigmoid."""
+    def score(self, x: Any) -> Any:
+        """What the head gets: one Value, or one for each of several classes."""
         h = self.features(x)
+        if isinstance(self.output, Layer):
+            return self.output(h)
         with scope("output"):
             return self.output(h)
 
-    def __call__(self, x: Sequence[Scalar]) -> Value:
-        """The probability that the row `x` has the label 1."""
-        return sigmoid(self.score(checks.scalars("x", x)))
+    def __call__(self, x: Any) -> Any:
+        """The probability of the label 1, a list with that of each class, or the prediction."""
+        output = self.head.output(self.score(x))
+        return self.schema.label.unscaled(output) if self.schema else output
 
     def row_loss(self, row: Sequence[Scalar]) -> Value:
-        """The log loss of one row, with its label last."""
+        """The loss of one row, with the number to learn last."""
         *x, y = row
-        z = self.score(x)
-        with scope("log loss"):
-            loss = softplus(z) - y * z  # From the score: log(sigmoid(z)) would round.
+        loss = self.head.loss(self.score(x), y)
         loss.label = "loss"
         return loss
 
-    def loss(self, X: Any, Y: Any) -> Value:
-        """The graph of the average log loss."""
-        losses = []
-        for n, (*x, y) in enumerate(dataset.labelled(X, Y, self.inputs)):
+    def mean_loss(self, rows: Iterable[Sequence[float]]) -> Value:
+        """`loss`, for rows that hold the network's inputs, and then the number to learn."""
+        network, losses = training.network(self), []
+        for n, (*x, y) in enumerate(rows):
             with scope(f"row {n}"):
                 with scope("inputs"):
                     row = [Value(xi, f"x[{i}]") for i, xi in enumerate(x)]
-                losses.append(self.row_loss([*row, Value(y, "y")]))
+                losses.append(network.row_loss([*row, Value(y, "y")]))
         mean = sum(losses[1:], losses[0]) / len(losses)
         mean.label = "loss"
         return mean
 
-    def traced_loss(self, engine: str | None) -> Loss:
-        """`row_loss`, for any numbers in the place of the parameters."""
-        return Loss(type(self).row_loss, self, self.inputs + 1, engine)
+    def loss(self, X: Any, Y: Any) -> Value:
+        """The graph of the average loss."""
+        return self.mean_loss(raw.labelled(self, X, Y))
 
-    def predictor(self, X: Rows, engine: str | None) -> Callable[[list[float]], list[float]]:
-        """Compile a function from the parameters' numbers to the probability for each row."""
-        outputs = RowFunction(type(self).__call__, self, self.inputs, engine)
-        return lambda numbers: outputs.columns(numbers, X)[0]
-
-    def predict(self, X: Any, engine: str | None = None) -> list[float]:
-        """The probability for each row, from compiled code and with no graph."""
-        return self.predictor(dataset.features(X, self.inputs), engine)(self.numbers())
+    def predict(self, X: Any, engine: str | None = None) -> list[heads.Output]:
+        """`model(x)` for each row, as floats, from compiled code and with no graph."""
+        return training.predictor(self, raw.inputs(self, X), engine)(self.numbers())
 
     def parameters(self) -> list[Value]:
         """The leaves, each once: each neuron's weights and then its bias, layer by layer."""
@@ -193,80 +196,78 @@ class MLP(Module):
         for p, x in list(zip(self.parameters(), numbers, strict=True)):
             p.data = x
 
-    def save(self, path: PathLike) -> None:
-        """Write the model as JSON that restores every bit."""
-        from .tables import storage
+    @property
+    def inputs(self) -> int:
+        return len(self.layers[0].neurons[0].weights)
 
-        storage.save(self, path)
+    @property
+    def hidden(self) -> list[int]:
+        return [len(layer.neurons) for layer in self.layers]
+
+    @property
+    def activation(self) -> Activation | None:
+        """That of the hidden neurons. Setting it changes them all."""
+        return self.layers[0].neurons[0].activation
+
+    @activation.setter
+    def activation(self, activation: Activation) -> None:
+        checks.function("activation", activation)
+        for layer in self.layers:
+            for neuron in layer.neurons:
+                neuron.activation = activation
+
+    def change(self) -> str | None:
+        """What was done to this model that no arguments of `MLP` could do, if anything."""
+        return next(changes(self, (MLP, Layer, Neuron)), None)
+
+    def blueprint(self) -> Blueprint | None:
+        """All that the model's function depends on besides its numbers, if it is a plain one."""
+        if self.change():
+            return None
+        return Blueprint(self.inputs, tuple(self.hidden), self.activation, self.head)
+
+    def save(self, path: files.PathLike) -> None:
+        """Write the model as JSON that restores every bit, or refuse."""
+        storage.save(self, path, build=MLP)
 
     @staticmethod
-    def load(path: PathLike) -> MLP:
+    def load(path: files.PathLike) -> MLP:
         """Read a model that `save` wrote."""
-        from .tables import storage
-
-        return storage.load(path)
+        return storage.load(path, build=MLP)
 
     def __repr__(self) -> str:
-        return f"MLP(inputs={self.inputs}, hidden={self.hidden}, seed={self.seed})"
+        head = {0: ", regression=True", 2: ""}.get(self.head.classes, f", classes={self.head.size}")
+        return f"MLP(inputs={self.inputs}, hidden={self.hidden}, seed={self.seed}{head})"
 
 
-def _sizes(inputs: int, hidden: Any) -> tuple[int, list[int]]:
+def _output(inputs: int, scores: int, rng: random.Random) -> Neuron | Layer:
+    """A neuron with no activation for each score."""
+    if scores == 1:
+        with scope("output weights"):
+            neuron = Neuron(inputs, rng, activation=None)
+        neuron.name("v", "c", "z")
+        return neuron
+    layer = Layer(inputs, scores, rng, activation=None, name="output layer")
+    for k, neuron in enumerate(layer.neurons):
+        neuron.name(f"V[{k}]", f"c[{k}]", f"z[{k}]")
+    return layer
+
+
+def _sizes(inputs: int, hidden: Any, outputs: int) -> list[int]:
+    """The number of inputs, and then that of each hidden layer's units."""
     if checks.is_sequence(hidden):
         sizes = [checks.integer(f"hidden[{i}]", n, least=1) for i, n in enumerate(hidden)]
     else:
         sizes = [checks.integer("hidden", hidden, least=1)]
     if not sizes:
         raise ValueError("hidden is empty: there must be at least one layer")
-    inputs = checks.integer("inputs", inputs, least=1)
-    count = sum((a + 1) * b for a, b in zip([inputs, *sizes], [*sizes, 1], strict=True))
+    sizes.insert(0, checks.integer("inputs", inputs, least=1))
+    count = sum((a + 1) * b for a, b in pairwise([*sizes, outputs]))
     if count > MAX_PARAMETERS:
         raise ValueError(
             f"hidden={hidden} makes {count:,} parameters: the limit is {MAX_PARAMETERS:,}"
         )
-    return inputs, sizes
-
-
-class Run(NamedTuple):
-    """The result of `train`, with all that it takes to repeat the run."""
-
-    loss: float
-    outputs: list[float]
-    history: list[float]
-    model: MLP
-    rows: Rows  # X, with Y as the last column.
-    start: list[float]
-    params: list[float]
-    settings: Settings
-
-    @property
-    def accuracy(self) -> float:
-        return dataset.accuracy(self.outputs, self.rows.columns[-1])
-
-    def __repr__(self) -> str:
-        return f"Run({self.model}, loss={self.loss}, epochs={len(self.history)})"
-
-
-def train(
-    model: MLP,
-    X: Any,
-    Y: Any,
-    lr: float = 0.5,
-    epochs: int = 2000,
-    *,
-    batch_size: int | None = None,
-    engine: str | None = None,
-) -> Run:
-    """Train `model` in place, by gradient descent. A run that fails leaves it as it was.
-
-    Mini-batches are shuffled from the model's seed. With `engine="eager"`, `sgd` runs the plain
-    loop of forward, `backward()` and update that is in tinygrad_lite/training/plain.py.
-    """
-    rows, start = dataset.labelled(X, Y, model.inputs), model.numbers()
-    settings = Settings(lr, epochs, batch_size, model.seed, engine=engine).checked()
-    fit = Descent(model.traced_loss(engine), rows, settings).fit(start)
-    outputs = model.predictor(dataset.split(rows)[0], engine)(fit.params)
-    model.assign(fit.params)
-    return Run(fit.loss, outputs, fit.history, model, rows, start, fit.params, settings)
+    return sizes
 
 
 def train_network(

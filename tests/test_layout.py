@@ -33,8 +33,6 @@ ONLY_IN = {
     "PIL": "analysis",
     "IPython": "analysis",
     "ftfy": "tables",
-    "charset_normalizer": "tables",
-    "clevercsv": "tables",
 }
 
 

@@ -5,20 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tinygrad_lite import Value, grad
-from tinygrad_lite.training import Descent, RowFunction
+from tinygrad_lite.training import Descent
 
-from ..mlp import MLP, Run
-from ..tables import dataset
+from .. import measures, training
+from ..tables import cells, dataset, raw
+from ..training import Run, Score
+from . import probes
 
-# docs/local-minima.md says what each threshold means.
+# docs/diagnosis.md says what each threshold means.
 HEALTHY_LOSS, STUCK_LOSS = 0.05, 0.1
 SAMPLE = 1000  # Rows that are looked at,
 WRONG_SAMPLE = 100  # and wrong rows that are looked at closely.
 SAME_ACTIVATIONS, DIFFERENT_INPUTS, COLLIDING_SHARE = 0.1, 1.0, 0.25
 FLAT_SLOPE, FLAT_SHARE = 0.1, 0.9
+VANISHED = 1e-3
+GAP, STANDARD_ERRORS = 0.05, 2
+LOSS_GAP, LOSS_GAP_SHARE, ENOUGH_ROWS = 0.15, 0.25, 50
 RISES, RISE, BATCH_RISE = 3, 0.001, 0.1
 FALL = 0.01
 NUDGE, MOVED = 1e-15, 1e-6
@@ -35,44 +39,132 @@ class Finding(NamedTuple):
         return self.sentence
 
 
-def diagnose(run: Run) -> list[Finding]:
-    """Return the findings for a run of `train`: none, if it is healthy.
+def diagnose(run: Run, held_out: tuple[Any, Any] | None = None) -> list[Finding]:
+    """Return the findings for a run of `train`, causes first. A healthy run has none.
 
+    `held_out` is an `(X, Y)` that the run did not see. Only with it can overfitting be found.
     It trains once more, to see whether the run is chaotic. The model does not change.
     """
     if not isinstance(run, Run):
         raise TypeError(f"diagnose takes the result of train, but got {run!r:.40}")
-    findings = []
-    if run.loss > STUCK_LOSS and (wrong := dataset.wrong_rows(run.outputs, run.rows.columns[-1])):
+    if held_out is None:
+        return findings(run, None)
+    if not (isinstance(held_out, (tuple, list)) and len(held_out) == 2):
+        raise TypeError(f"held_out must be a pair (X, Y), but is {held_out!r:.40}")
+    return findings(run, run.score(raw.labelled(run.model, *held_out)))
+
+
+def findings(run: Run, held_out: Score | None) -> list[Finding]:
+    """A cause that explains the rest stands alone: advice about its symptoms would mislead."""
+    head, labels = run.model.head, run.labels
+    loss = run.loss / measures.spread(head, run.rows.columns[-1]) ** 2
+    oscillating = _oscillating(run) if loss > HEALTHY_LOSS else None
+    cause = _overfit(run, held_out) if held_out else None
+    if not cause and loss > STUCK_LOSS:
+        cause = _symmetric(run) or _dead(run) or _vanishing(run)
+    found = [oscillating, cause]
+    if (
+        not cause
+        and loss > STUCK_LOSS
+        and (wrong := measures.wrong_rows(head, run.outputs, labels))
+    ):
         wrong = [wrong[k] for k in dataset.sample(len(wrong), WRONG_SAMPLE)]
-        findings += [_collision(run, wrong), _saturated(run, wrong)]
-    if run.loss > HEALTHY_LOSS:
-        findings.append(_oscillating(run) or _unfinished(run))
-    return [finding for finding in [*findings, _sensitive(run)] if finding]
+        found += [_collision(run, wrong), _saturated(run, wrong)]
+    if not (cause or oscillating) and loss > HEALTHY_LOSS:
+        found.append(_unfinished(run))
+    return [finding for finding in [*found, _sensitive(run)] if finding]
 
 
-def hidden_activations(run: Run, params: list[float], rows: list[int]) -> list[tuple[float, ...]]:
-    """The last hidden layer's activations, for each of some rows."""
-    X = dataset.split(run.rows)[0].take(rows)
-    features = RowFunction(type(run.model).features, run.model, len(X.columns), run.settings.engine)
-    return list(zip(*features.columns(params, X), strict=True))
+def _overfit(run: Run, test: Score) -> Finding | None:
+    """A gap between the two results counts only if chance is unlikely to have made it."""
+    own = run.score()
+    chance = STANDARD_ERRORS * math.sqrt(1 / own.rows + 1 / test.rows)
+    if run.model.head.classes:
+        both = (own.quality * own.rows + test.quality * test.rows) / (own.rows + test.rows)
+        found = own.quality - test.quality > max(GAP, chance * math.sqrt(both * (1 - both)))
+        if test.rows >= ENOUGH_ROWS:  # Being too sure shows in the loss before the accuracy.
+            found |= test.loss - own.loss > max(LOSS_GAP, LOSS_GAP_SHARE * own.loss)
+        a, b = (f"{s.quality:.0%} and the loss {s.loss:.2g}" for s in (own, test))
+        result = f"the accuracy is {a}, but on the held-out ones it is {b}"
+    else:  # The log of an rmse varies by about 1 / sqrt(2 * rows).
+        beyond_chance = test.quality > own.quality * math.exp(chance / math.sqrt(2))
+        found = beyond_chance and test.quality**2 - own.quality**2 > GAP * own.baseline**2
+        result = f"the rmse is {own.quality:.3g}, but on the held-out ones {test.quality:.3g}"
+    if not found:
+        return None
+    return Finding(
+        "overfit",
+        f"On the training rows {result}. The network has learned details that hold for its own "
+        f"rows only. Try weight_decay={3 * run.settings.weight_decay or 0.01:g}, fewer hidden "
+        "units, or more rows.",
+    )
+
+
+def _layer_name(run: Run, i: int) -> str:
+    return "the hidden layer" if len(run.model.layers) == 1 else f"hidden layer {i + 1}"
+
+
+def _symmetric(run: Run) -> Finding | None:
+    place = {id(p): k for k, p in enumerate(run.model.parameters())}
+    for i, layer in enumerate(run.model.layers):
+        units = [[place[id(p)] for p in neuron.parameters()] for neuron in layer.neurons]
+        kinds = {tuple((run.start[k], round(run.params[k], 6)) for k in unit) for unit in units}
+        if 2 * len(kinds) <= len(units):
+            return Finding(
+                "symmetric",
+                f"The units of {_layer_name(run, i)} started with equal weights, so they got "
+                f"equal gradients and are still copies: its {len(units)} units do the work of "
+                f"{len(kinds)}. Try random starting weights, as a new MLP has.",
+            )
+    return None
+
+
+def _dead(run: Run) -> Finding | None:
+    outputs, slopes = probes.slopes(run, dataset.sample(len(run.rows), SAMPLE))
+    for i, layer in enumerate(zip(outputs, slopes, strict=True)):
+        dead = [not any(output) and not any(slope) for output, slope in zip(*layer, strict=True)]
+        if 2 * sum(dead) >= len(dead):
+            return Finding(
+                "dead",
+                f"In {_layer_name(run, i)}, {sum(dead)} of the {len(dead)} units are off on every "
+                "row. Their output and their slope are 0, so no gradient can turn them on again. "
+                f"Start afresh, with tanh, another seed or {_smaller_lr(run)}.",
+            )
+    return None
+
+
+def _vanishing(run: Run) -> Finding | None:
+    if len(run.model.layers) < 3:
+        return None
+    layers = probes.gradients(run, dataset.sample(len(run.rows), SAMPLE))
+    first, *_, last = (max(math.hypot(*unit) for unit in layer) for layer in layers)
+    if not first < VANISHED * last:
+        return None
+    return Finding(
+        "vanishing",
+        f"The gradient fades on its way back: in the first of the {len(layers)} hidden layers it "
+        f"is {first / last:.1g} times that in the last, so the early layers hardly learn. Try "
+        "fewer layers, or tanh, which is four times as steep as a sigmoid.",
+    )
 
 
 def _numbers(numbers: Sequence[float]) -> str:
-    return "(" + ", ".join(f"{x:.3g}" for x in numbers[:4]) + ", ..." * (len(numbers) > 4) + ")"
+    more = ", ..." if len(numbers) > 4 else ""
+    return f"({', '.join(f'{x:.3g}' for x in numbers[:4])}{more})"
 
 
 def _collision(run: Run, wrong: list[int]) -> Finding | None:
-    X, Y = dataset.split(run.rows)
+    X, Y, head = dataset.split(run.rows)[0], run.labels, run.model.head
+    apart = 0.5 if head.classes else 2 * measures.spread(head, Y)  # Labels that differ by more.
     rows = sorted({*wrong, *dataset.sample(len(X), SAMPLE)})
-    h = dict(zip(rows, hidden_activations(run, run.params, rows), strict=True))
+    h = dict(zip(rows, probes.activations(run, rows, run.params), strict=True))
     spreads = [dataset.mean_and_deviation(column)[1] for column in X.take(rows).columns]
     scaled = {i: [x / spread for x, spread in zip(X[i], spreads, strict=True)] for i in rows}
 
     def partner(i: int) -> int | None:
         """Rows that are close anyway do not count: there the classes just touch."""
         near = [
-            j for j in rows if abs(Y[i] - Y[j]) > 0.5 and math.dist(h[i], h[j]) < SAME_ACTIVATIONS
+            j for j in rows if abs(Y[i] - Y[j]) > apart and math.dist(h[i], h[j]) < SAME_ACTIVATIONS
         ]
         odd = [j for j in near if not 0 < math.dist(scaled[i], scaled[j]) < DIFFERENT_INPUTS]
         return min(odd, key=lambda j: math.dist(h[i], h[j]), default=None)
@@ -85,60 +177,49 @@ def _collision(run: Run, wrong: list[int]) -> Finding | None:
     i, j = sorted(min(typical, key=lambda pair: math.dist(h[pair[0]], h[pair[1]])))
     # The numbers of a file have been scaled, so its user would not recognise them.
     a, b = (str(k) if run.model.schema else f"{k} {_numbers(X[k])}" for k in (i, j))
+    named = head.classes > 2 and run.model.schema and run.model.schema.classes
+    labels = " and ".join(named[int(Y[k])] if named else f"{Y[k]:g}" for k in (i, j))
     if X[i] == X[j]:
         return Finding(
             "collision",
-            f"Rows {a} and {b} have the same inputs, but the labels {Y[i]:g} and {Y[j]:g}. No "
+            f"Rows {a} and {b} have the same inputs, but the labels {labels}. No "
             "network can tell them apart: check the labels, or add a feature.",
             (i, j),
         )
-    pulls = [(run.outputs[k] - Y[k]) / len(X) for k in (i, j)]  # The gradients at the score.
-    cancel = "cancel" if abs(sum(pulls)) < 0.2 * max(map(abs, pulls)) else "pull against each other"
-    share = f" {len(pairs) / len(wrong):.0%} of the wrong rows collide so." * (len(wrong) > 2)
+    pull = ""
+    if head.classes == 2:
+        pulls = [(run.outputs[k] - Y[k]) / len(X) for k in (i, j)]  # The gradients at the score.
+        cancel = abs(sum(pulls)) < 0.2 * max(map(abs, pulls))
+        verb = "cancel" if cancel else "pull against each other"
+        pull = f" Their gradients at the score, {pulls[0]:+.2g} and {pulls[1]:+.2g}, {verb}."
+    share = f" {len(pairs) / len(wrong):.0%} of the wrong rows collide so." if wrong[2:] else ""
     return Finding(
         "collision",
-        f"Rows {a} and {b} have the labels {Y[i]:g} and {Y[j]:g}, but nearly the same hidden "
-        f"activations, {_numbers(h[i])} and {_numbers(h[j])}. Their gradients at the score, "
-        f"{pulls[0]:+.2g} and {pulls[1]:+.2g}, {cancel}.{share} Try another seed, or more hidden "
+        f"Rows {a} and {b} have the labels {labels}, but nearly the same hidden activations, "
+        f"{_numbers(h[i])} and {_numbers(h[j])}.{pull}{share} Try another seed, or more hidden "
         "units.",
         (i, j),
     )
 
 
 def _saturated(run: Run, wrong: list[int]) -> Finding | None:
-    model, X = run.model, dataset.split(run.rows)[0]
-
-    def slopes(model: MLP, x: list[Value]) -> list[Value]:
-        """A unit's slope is the derivative of its activation with respect to its bias."""
-        neurons = model.layers[-1].neurons
-        biases = [neuron.bias for neuron in neurons]
-
-        def total(variables: list[Value]) -> Value:
-            for neuron, bias in zip(neurons, variables, strict=True):
-                neuron.bias = bias
-            return sum(model.features(x), Value(0.0))
-
-        found: list[Value] = grad(total)(biases)
-        total(biases)
-        return found
-
-    function = RowFunction(slopes, model, len(X.columns), run.settings.engine)
-    columns = function.columns(run.params, X.take(wrong))
-    typical = [sorted(map(abs, c))[math.ceil(FLAT_SHARE * len(wrong)) - 1] for c in columns]
+    slopes = probes.slopes(run, wrong)[1][-1]
+    typical = [sorted(map(abs, unit))[math.ceil(FLAT_SHARE * len(wrong)) - 1] for unit in slopes]
     flat = [j for j, slope in enumerate(typical) if slope < FLAT_SLOPE]
-    if 2 * len(flat) < len(columns):
+    if 2 * len(flat) < len(slopes):
         return None
-    units = f"unit {flat[0]} is" if len(flat) == 1 else f"units {_numbers(flat)[1:-1]} are"
+    names = cells.some(list(map(str, flat)), 4)
+    units = f"unit {names} is" if len(flat) == 1 else f"units {names} are"
     return Finding(
         "saturated",
         f"Hidden {units} flat on the rows that are still wrong: the slope there is at most "
         f"{max(typical[j] for j in flat):.2g}, so little gradient reaches the weights that "
-        "could mend them. Try another seed, a smaller lr, or smaller inputs.",
+        "could fix them. Try another seed, a smaller lr, or smaller inputs.",
     )
 
 
-def _smaller_lr(run: Run) -> str:
-    return "a smaller lr" if callable(run.settings.lr) else f"lr={run.settings.lr / 4:g}"
+def _smaller_lr(run: Run, factor: int = 4) -> str:
+    return "a smaller lr" if callable(run.settings.lr) else f"lr={run.settings.lr / factor:g}"
 
 
 def _oscillating(run: Run) -> Finding | None:
@@ -150,8 +231,7 @@ def _oscillating(run: Run) -> Finding | None:
     return Finding(
         "oscillating",
         f"The loss jumps up and down: it rose in {len(rises)} of the last {len(losses) - 1} "
-        "epochs, "
-        f"by up to {max(rises):.2g}. The step is too large: try {_smaller_lr(run)}.",
+        f"epochs, by up to {max(rises):.2g}. The step is too large: try {_smaller_lr(run)}.",
     )
 
 
@@ -174,16 +254,16 @@ def _unfinished(run: Run) -> Finding | None:
 
 def _sensitive(run: Run) -> Finding | None:
     nudged = [p * (1 + NUDGE * (-1) ** k) for k, p in enumerate(run.start)]
+    model, engine = run.model, run.settings.engine
     try:
-        again = Descent(run.model.traced_loss(run.settings.engine), run.rows, run.settings).fit(
-            nudged
-        )
+        again = Descent(training.traced_loss(model, engine), run.rows, run.settings).fit(nudged)
     except FloatingPointError:
         outcome = "it diverges"
     else:
-        outputs = run.model.predictor(dataset.split(run.rows)[0], run.settings.engine)(again.params)
-        moved = max(abs(a - b) for a, b in zip(outputs, run.outputs, strict=True))
-        if moved <= MOVED:
+        outputs = training.predictor(model, dataset.split(run.rows)[0], engine)(again.params)
+        pairs = zip(outputs, run.outputs, strict=True)
+        moved = max(math.dist(a, b) if isinstance(a, list) else abs(a - b) for a, b in pairs)
+        if moved <= MOVED * measures.spread(model.head, run.labels):
             return None
         outcome = (
             f"an output moves by {moved:.2g}, and the loss from {run.loss:.6g} to {again.loss:.6g}"
@@ -191,5 +271,5 @@ def _sensitive(run: Run) -> Finding | None:
     return Finding(
         "sensitive",
         f"The run is chaotic: from a start that differs in the 16th digit, {outcome}. No other "
-        f"program or engine will reproduce it. Try {_smaller_lr(run)}.",
+        f"program or engine will reproduce it. Try {_smaller_lr(run, 10)}.",
     )

@@ -5,17 +5,18 @@ from __future__ import annotations
 import functools
 import math
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinygrad_lite.support import checks, threads
 from tinygrad_lite.support.progress import Progress
-from tinygrad_lite.training import Descent, Settings
-from tinygrad_lite.training.rows import Rows
+from tinygrad_lite.training import Descent, Rows, Settings
 
+from .. import heads, measures, training
+from ..heads import Head
 from ..mlp import MLP
-from ..tables import dataset
+from ..tables import cells, dataset
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -59,7 +60,8 @@ class Sweep:
         self.seeds = [ending.seed for ending in endings]
         self.losses = [ending.loss for ending in endings]
         self.diverged = [ending.seed for ending in endings if math.isnan(ending.loss)]
-        self.minima = _group([e for e in endings if not math.isnan(e.loss)], len(rows))
+        unit = measures.spread(model.head, rows.columns[-1]) ** 2
+        self.minima = _group([e for e in endings if not math.isnan(e.loss)], len(rows), unit)
 
     def commonest(self, count: int) -> list[Minimum]:
         """The minima that most runs ended in, from the lowest loss up."""
@@ -82,8 +84,7 @@ class Sweep:
 
 
 def _some(numbers: list[int]) -> str:
-    more = f" and {len(numbers) - 6:,} more" * (len(numbers) > 6)
-    return ", ".join(map(str, numbers[:6])) + more
+    return cells.some(list(map(str, numbers)))
 
 
 def sweep(
@@ -91,26 +92,49 @@ def sweep(
     Y: Any,
     hidden: int | Sequence[int] = 3,
     seeds: Iterable[int] = range(100),
-    lr: float = 0.5,
+    lr: float | Callable[[int], float] | None = None,
     epochs: int = 2000,
     *,
+    classes: int = 2,
+    regression: bool = False,
     batch_size: int | None = None,
+    optimizer: Callable[..., Any] | None = None,
+    weight_decay: float = 0.0,
     engine: str | None = None,
     executor: Executor | None = None,
 ) -> Sweep:
-    """Train as `train_network` does from each seed, on every core or else on `executor`.
+    """Train a new `MLP` from each seed, on every core or else on `executor`.
 
     >>> result = sweep([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], hidden=2, seeds=range(100))
     >>> sum(loss > 0.1 for loss in result.losses)
     37
     """
+    table = dataset.features(X)
+    model = MLP(len(table.columns), hidden, classes=classes, regression=regression)
+    settings = training.settings_for(
+        model,
+        lr=lr,
+        epochs=epochs,
+        batch_size=batch_size,
+        optimizer=optimizer,
+        weight_decay=weight_decay,
+        engine=engine,
+    )
+    rows = dataset.labelled(table, Y, model.head)
+    return sweep_on(model, rows, settings, seeds=seeds, executor=executor)
+
+
+def sweep_on(
+    model: MLP, rows: Rows, settings: Settings, *, seeds: Any, executor: Executor | None = None
+) -> Sweep:
+    """`sweep`, for rows that are prepared already, and networks of the shape of `model`."""
     from concurrent.futures import ThreadPoolExecutor
 
-    rows, seeds = dataset.labelled(X, Y), _checked(seeds)
-    model = MLP(len(rows.columns) - 1, hidden)
-    settings = Settings(lr, epochs, batch_size, engine=engine).checked()
+    seeds = _checked(seeds)
     size = min(SEEDS_PER_TASK, math.ceil(len(seeds) / TASKS))
-    task = functools.partial(_train_seeds, rows, model.hidden, settings)
+    task = functools.partial(
+        _train_seeds, rows=rows, hidden=model.hidden, head=model.head, settings=settings
+    )
     pool, stop = executor or ThreadPoolExecutor(threads.cores()), threading.Event()
     futures, endings = [], []
     try:
@@ -128,7 +152,7 @@ def sweep(
             future.cancel()
         if not executor:
             pool.shutdown(wait=False)
-    return Sweep(model, rows, spaced_epochs(epochs, CURVE_POINTS), endings)
+    return Sweep(model, rows, spaced_epochs(settings.epochs, CURVE_POINTS), endings)
 
 
 def _checked(seeds: Any) -> list[int]:
@@ -146,11 +170,13 @@ def spaced_epochs(epochs: int, steps: int) -> list[int]:
 
 
 def _train_seeds(
-    rows: Rows,
-    hidden: list[int],
-    settings: Settings,
     seeds: list[int],
     stop: threading.Event | None,
+    *,
+    rows: Rows,
+    hidden: list[int],
+    head: Head,
+    settings: Settings,
 ) -> list[Ending]:
     """One task. The network is traced once, and only its starting numbers change."""
 
@@ -159,23 +185,24 @@ def _train_seeds(
             raise InterruptedError
 
     X, Y = dataset.split(rows)
-    model, marks = MLP(len(X.columns), hidden), spaced_epochs(settings.epochs, CURVE_POINTS)
-    descent = Descent(model.traced_loss(settings.engine), rows, settings, cores=1)
-    outputs, endings = model.predictor(X, settings.engine), []
+    new = functools.partial(MLP, len(X.columns), hidden, **heads.arguments(head.classes))
+    model, marks = new(), spaced_epochs(settings.epochs, CURVE_POINTS)
+    descent = Descent(training.traced_loss(model, settings.engine), rows, settings, cores=1)
+    outputs, endings = training.predictor(model, X, settings.engine), []
     for seed in seeds:
-        start = MLP(model.inputs, hidden, seed).numbers()
+        start = new(seed=seed).numbers()
         try:
             params, loss, history = descent.run(start, seed, note)
         except FloatingPointError:
             endings.append(Ending(seed, math.nan, [], [], []))
         else:
-            wrong = dataset.wrong_rows(outputs(params), Y)
+            wrong = measures.wrong_rows(head, outputs(params), Y)
             history.append(loss)
             endings.append(Ending(seed, loss, wrong, params, [history[epoch] for epoch in marks]))
     return endings
 
 
-def _group(endings: list[Ending], rows: int) -> list[Minimum]:
+def _group(endings: list[Ending], rows: int, unit: float) -> list[Minimum]:
     """From the lowest loss up, each run joins the first group whose best run it is like."""
     groups: list[tuple[float, set[int], list[Ending]]] = []
     first_in_reach = 0
@@ -187,7 +214,7 @@ def _group(endings: list[Ending], rows: int) -> list[Minimum]:
                 members.append(ending)
                 break
         else:
-            reach = ending.loss + max(SAME_LOSS, SAME_LOSS_RELATIVE * ending.loss)
+            reach = ending.loss + max(SAME_LOSS * unit, SAME_LOSS_RELATIVE * ending.loss)
             groups.append((reach, set(ending.wrong), [ending]))
     firsts = [(min(members), sorted(e.seed for e in members)) for _, _, members in groups]
     minima = [Minimum(first.seed, first.loss, first.wrong, seeds) for first, seeds in firsts]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import io
-import os
+import re
 import sys
 import warnings
 from typing import Any, NoReturn
@@ -12,23 +11,27 @@ from typing import Any, NoReturn
 from tinygrad_lite import __version__
 from tinygrad_lite.compiler import engines
 
-from . import commands
+from . import commands, streams
+from .source import DECIMAL_MARKS
 
 EXAMPLES = {
     "train": [
         "train xor --hidden 2 --seed 7 --plot stuck.png",
-        "train penguins.csv --target species --positive Gentoo --holdout 0.2 --save model.json",
+        "train penguins.csv --target species --holdout 0.2 --save model.json",
+        "train penguins.csv --target body_mass_g --hidden 8 --optimizer adam",
     ],
     "predict": ["predict model.json penguins.csv -o predictions.csv"],
     "sweep": ["sweep xor --hidden 2 --seeds 100 --plot sweep.png"],
     "draw": ['draw "tanh(w*x + b)" w=-3 x=2 b=6.88 -o neuron.svg'],
 }
-DATA = "xor, ring or a CSV file"
+DATA = "xor, ring, a CSV file, or - for standard input"
+DECIMAL = "the decimal mark, where a file leaves it open"
+NEGATED_FORMULA = re.compile(r"(?!(-h|-o|--help|--output|--blank|--quiz)($|=))-")
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"tinygrad-lite: {message} (see {self.prog} --help)\n")
+        self.exit(_fail(f"{message} (see {self.prog} --help)", 2))
 
 
 def _help(*names: str) -> dict[str, Any]:
@@ -50,7 +53,9 @@ def _training_options(command: Parser) -> None:
         metavar="N",
         help="hidden units, or 8,8 for two layers (default: 3)",
     )
-    add("--lr", type=float, default=0.5, help="learning rate (default: 0.5)")
+    add("--lr", type=float, help="learning rate (default: 0.5 for classes, with plain descent)")
+    add("--optimizer", choices=commands.OPTIMIZERS, default="sgd", help="(default: sgd)")
+    add("--weight-decay", type=float, default=0.0, metavar="X", help="try 0.01 (default: 0)")
     add(
         "--epochs", type=int, default=2000, metavar="N", help="passes over the rows (default: 2000)"
     )
@@ -65,8 +70,10 @@ def _training_options(command: Parser) -> None:
     add(
         "--positive", metavar="CLASS", help="the class that counts as 1 (default: the later of two)"
     )
-    add("--features", metavar="A,B", help="the inputs (default: the other numeric columns)")
+    add("--task", choices=["classify", "regress"], help="(default: judged from the label)")
+    add("--features", metavar="A,B", help="the inputs (default: all but IDs and free text)")
     add("--no-standardize", action="store_true", help="leave the features unscaled")
+    add("--decimal", choices=DECIMAL_MARKS, help=DECIMAL)
 
 
 def parser() -> Parser:
@@ -104,6 +111,7 @@ def parser() -> Parser:
     add("model", metavar="MODEL", help="a file from train --save")
     add("data", metavar="DATA", help=DATA)
     add("-o", "--output", metavar="FILE", help="write the CSV here (default: print it)")
+    add("--decimal", choices=DECIMAL_MARKS, help=DECIMAL)
 
     sweep = command("sweep")
     _training_options(sweep)
@@ -124,18 +132,17 @@ def parser() -> Parser:
         metavar="FILE",
         help=".svg, .png, .pdf, .dot, or .html for steps (default: print a listing)",
     )
+    add(
+        "--blank", choices=["grad", "data", "both"], help="leave these numbers out, for a worksheet"
+    )
+    add("--quiz", action="store_true", help="make the .html page ask before it tells")
     return top
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     words = sys.argv[1:] if argv is None else list(argv)
-    if (
-        words[:1] == ["draw"]
-        and words[1:2]
-        and words[1].startswith("-")
-        and words[1] not in ("-h", "--help", "-o", "--output")
-    ):
+    if words[:1] == ["draw"] and words[1:2] and NEGATED_FORMULA.match(words[1]):
         words[1] = f" {words[1]}"  # A formula that starts with a minus is no option.
     top = parser()
     args, extra = top.parse_known_args(words)
@@ -143,17 +150,14 @@ def main(argv: list[str] | None = None) -> int:
         top.error(f"unrecognized arguments: {' '.join(extra)}")
     if extra:  # Values that were typed after -o.
         args.values += extra
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    streams.prepare()
     try:
         with warnings.catch_warnings(record=True) as warned:
             args.run(args)
         if warned:  # Such as a letter that matplotlib's font lacks.
-            print(f"Warning: {warned[0].message}", file=sys.stderr)
-        sys.stdout.flush()
+            streams.remark(f"Warning: {warned[0].message}")
         return 0
     except BrokenPipeError:  # Whoever reads the output has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
@@ -164,5 +168,5 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _fail(message: object, status: int = 1) -> int:
-    print("tinygrad-lite:", *str(message).splitlines(), file=sys.stderr)
+    streams.remark(" ".join(["tinygrad-lite:", *str(message).splitlines()]))
     return status

@@ -9,10 +9,11 @@ import unicodedata
 import warnings
 from typing import Any
 
-from tinygrad_lite import Value, ops
+from tinygrad_lite import Value, clip, ops
 
 MAX_LENGTH, MAX_DEPTH = 2000, 200
-FUNCTIONS = {op.name: op for op in ops.TABLE.values() if op.name.isalpha()}
+FUNCTIONS: dict[str, Any] = {op.name: op for op in ops.TABLE.values() if op.name.isidentifier()}
+FUNCTIONS["clip"] = clip
 CONSTANTS = {"pi": math.pi, "e": math.e}
 OPERATORS: dict[type, Any] = {
     ast.Add: ops.add, ast.Sub: ops.sub, ast.Mult: ops.mul, ast.Div: ops.div, ast.Pow: ops.power,
@@ -95,6 +96,8 @@ def _build(node: ast.expr, variables: dict[str, Value], depth: int) -> Any:
                 raise ValueError(
                     f"there is no function {name}: there are {', '.join(sorted(FUNCTIONS))}"
                 )
+            if name == "clip" and len(args) != 3:
+                raise ValueError("clip takes 3 arguments, as in clip(x, 0, 1)")
             return apply(FUNCTIONS[name], *args)
     raise ValueError(
         "a formula holds numbers, names, + - * / **, comparisons and functions, but not "

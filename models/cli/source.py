@@ -1,20 +1,22 @@
-"""The DATA of a command: a built-in set or a CSV file, split and scaled for training."""
+"""The DATA of `train` and `sweep`: a built-in set or a CSV file, and what there is to say of it."""
 
 from __future__ import annotations
 
-import random
-import sys
+import textwrap
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tinygrad_lite.training.rows import Rows
-
-from ..tables import cells, dataset, schema
+from .. import heads
+from ..mlp import MLP
+from ..tables import cells, dataset, examples
 from ..tables.csvfile import CsvFile
+from ..tables.examples import Choices, Examples
+from ..tables.schema import Numeric, Schema, Text
+from .streams import remark
 
-
-def remark(text: str) -> None:
-    print(text, file=sys.stderr)
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+MOST_NAMES = 12
 
 
 def built_in(name: str) -> tuple[Any, Any] | None:
@@ -22,67 +24,98 @@ def built_in(name: str) -> tuple[Any, Any] | None:
 
 
 class Source:
-    """`X` and `Y` to train on, the rows that are held out, and what there is to say of them."""
+    """The rows to train on and those that are held out, each as inputs and then a label."""
 
     def __init__(self, args: Namespace, holdout: float | None = None, seed: int = 0) -> None:
-        self.schema: schema.Schema | None = None
-        self.lines: list[int] = []
+        self.schema: Schema | None = None
+        self.lines: Sequence[int] = []
         self.facts: dict[str, Any] = {}
         self.remarks: list[str] = []
+        self.classes = [] if args.task == "regress" else ["0", "1"]
         if data := built_in(args.data):
             if (args.target, args.positive, args.features) != (None, None, None):
                 raise ValueError(
                     f"--target, --positive and --features are for CSV files, not for {args.data}"
                 )
-            rows = dataset.labelled(*data)
-        else:
-            rows = self._read(args)
-        self.held_out: tuple[Rows, Any] | None = None
-        if holdout is not None:
-            training, test = _split(len(rows), holdout, seed)
-            rows, self.held_out = rows.take(training), dataset.split(rows.take(test))
-            self.lines = self.lines and [self.lines[i] for i in training]
-        self.X, self.Y = dataset.split(rows)
-        if self.schema and not args.no_standardize:
-            self.schema = self.schema.fitted(self.X)
-            self.X = self.schema.scaled(self.X)
-            self.held_out = self.held_out and (
-                self.schema.scaled(self.held_out[0]),
-                self.held_out[1],
-            )
-
-    def _read(self, args: Namespace) -> Rows:
+            rows = dataset.labelled(*data, heads.TwoClasses())
+            _, test = examples.split(bytes([True] * len(rows)), holdout, seed)
+            self.rows, self.held_out = examples.divide(rows, test)
+            return
         file = CsvFile(args.data)
-        features = None if args.features is None else args.features.split(",")
-        rows, self.lines, self.schema, left_out = schema.examples(
-            file, args.target, args.positive, features
+        choices = Choices(
+            target=args.target,
+            features=None if args.features is None else args.features.split(","),
+            positive=args.positive,
+            task=args.task,
+            decimal=DECIMAL_MARKS.get(args.decimal),
+            standardize=not args.no_standardize,
+            holdout=holdout,
+            seed=seed,
         )
-        skipped, (zero, one) = len(file.lines) - len(rows), self.schema.classes
-        self.facts = {
-            "features": self.schema.features, "left_out": left_out, "target": self.schema.target,
-            "positive": one, "skipped_rows": skipped,
-        }  # fmt: skip
-        self.remarks = [
-            f"Features{'' if args.no_standardize else ', standardised'}: "
-            f"{cells.some(self.schema.features, 20)}.",
-            f"Left out: {cells.some(left_out, 20)}." * bool(left_out),
-            f"Label: {self.schema.target}, where {one} counts as 1 and {zero} as 0.",
-            f"Lines skipped above the table: {file.titles}." * bool(file.titles),
-            f"Rows skipped for missing cells: {skipped:,} of {len(file.lines):,}." * bool(skipped),
-        ]
-        return rows
+        found = examples.read(file, choices)
+        self.rows, self.held_out, self.lines = found.rows, found.held_out, found.lines
+        self.schema, self.classes = found.schema, found.schema.classes
+        self.facts = _facts(found)
+        self.remarks = [*_about_columns(found, choices), *_about_rows(found, file)]
+
+    def new_model(self, hidden: int | list[int], seed: int = 0) -> MLP:
+        model = MLP(len(self.rows.columns) - 1, hidden, seed, **heads.arguments(len(self.classes)))
+        model.schema = self.schema
+        return model
 
     def describe(self) -> None:
         """Say how the file was read. This comes after the work, so that an error stands alone."""
-        for text in filter(None, self.remarks):
-            remark(text)
+        for text in self.remarks:
+            remark(textwrap.fill(text, 100, subsequent_indent="  ", break_on_hyphens=False))
 
 
-def _split(count: int, holdout: float, seed: int) -> tuple[list[int], list[int]]:
-    if not (0 < holdout < 1 and 0 < round(holdout * count) < count):
-        raise ValueError(
-            f"--holdout must be a fraction that leaves some of the {count} rows on each side, such "
-            f"as 0.25, but is {holdout:g}"
-        )
-    test = set(random.Random(seed).sample(range(count), round(holdout * count)))
-    return [i for i in range(count) if i not in test], sorted(test)
+def _facts(found: Examples) -> dict[str, Any]:
+    classes = found.schema.classes
+    return {
+        "task": "classify" if classes else "regress",
+        "target": found.schema.target,
+        "classes": classes,
+        "positive": classes[1] if len(classes) == 2 else None,
+        "features": found.schema.features,
+        "left_out": list(found.left_out),
+        "gaps": found.gaps,
+        "skipped_rows": found.unlabelled,
+    }
+
+
+def _about_columns(found: Examples, choices: Choices) -> Iterator[str]:
+    target, classes, columns = found.schema.target, found.schema.classes, found.schema.columns
+    if not classes:
+        yield f"Label: {target}, a number, so this is regression."
+    elif len(classes) == 2 and classes != ["0", "1"]:
+        yield f"Label: {target}, with two classes: {classes[1]} counts as 1 and {classes[0]} as 0."
+    else:
+        yield f"Label: {target}, with {len(classes)} classes: {cells.some(classes, MOST_NAMES)}."
+    if numeric := [f"{c.name:.40}" for c in columns if isinstance(c, Numeric)]:
+        yield f"Numbers{', standardised' if choices.standardize else ''}: {_listed(numeric)}."
+    if text := [f"{c.name:.40} ({len(c.values)})" for c in columns if isinstance(c, Text)]:
+        yield f"Text, with an input for each value: {_listed(text)}."
+    if choices.features and found.left_out:
+        yield f"Left out: {cells.some(list(found.left_out), MOST_NAMES)}."
+    elif found.left_out:
+        yield f"Left out: {_listed([f'{c:.40} ({why})' for c, why in found.left_out.items()])}."
+    if found.gaps:
+        yield about_gaps(found.gaps)
+
+
+def _about_rows(found: Examples, file: CsvFile) -> Iterator[str]:
+    if file.titles:
+        yield f"Lines skipped above the table: {file.titles}."
+    for line in file.total_lines:
+        yield f"Line {line} is left out, since it sums up the others."
+    if found.unlabelled:
+        yield f"Rows skipped for having no label: {found.unlabelled:,} of {len(file.lines):,}."
+
+
+def about_gaps(gaps: dict[str, int]) -> str:
+    counts = [f"{name:.40} ({count:,})" for name, count in gaps.items()]
+    return f"Gaps filled from the training rows: {_listed(counts)}."
+
+
+def _listed(items: list[str]) -> str:
+    return cells.some(items, MOST_NAMES, longest=100)

@@ -1,23 +1,29 @@
-"""What the text of a cell means: a number, a missing value or a word."""
+"""What the text of a cell means: a number, a gap or a word."""
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 import unicodedata
-from array import array
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-MISSING_LABEL = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
-MISSING = MISSING_LABEL | {"-", "--", "–", "—", ".", "none"}  # These could be the name of a class.
+GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+GAPS_AMONG_NUMBERS = GAPS | {"-", "--", "–", "—", ".", "none"}  # Among words, these are words.
+TRUTH = {"false": "0", "true": "1"}
+UNIT = re.compile(r"^([+-]?)[$€£¥₹] ?| ?[$€£¥₹%]$")
+POINT_CURRENCY = re.compile(r"[$£¥₹]")  # Written with a decimal point, so $1,200 is 1200.
 
 
-def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+)"
     return re.compile(rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?")
 
 
-STYLES = {".": _pattern(".", ","), ",": _pattern(",", ".")}  # By their decimal mark.
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}  # By decimal mark.
+SEPARATORS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+
+Key = tuple[float, str]
 
 
 def tidy(cell: str) -> str:
@@ -25,63 +31,78 @@ def tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).replace("−", "-").split())
 
 
-def _marks_that_fit(text: str) -> list[str]:
-    """The decimal marks with which a tidy text is a number."""
-    return [mark for mark, style in STYLES.items() if style.fullmatch(text)]
+@functools.lru_cache(10_000)
+def readings(cell: str) -> dict[str, float]:
+    """The number in a cell, for each decimal mark with which it is one."""
+    text = tidy(cell)
+    text = TRUTH.get(text.lower()) or UNIT.sub(r"\1", text, count=1)
+    found = {
+        mark: float(text.translate(SEPARATORS[mark]))
+        for mark, pattern in NUMBER.items()
+        if pattern.fullmatch(text)
+    }
+    if "." in found and "," in text and POINT_CURRENCY.search(cell):
+        return {".": found["."]}
+    return found
 
 
 def is_number(cell: str) -> bool:
-    return bool(_marks_that_fit(tidy(cell)))
+    return bool(readings(cell))
 
 
 def is_word(cell: str) -> bool:
-    return tidy(cell).lower() not in MISSING and not is_number(cell)
+    return not is_number(cell) and tidy(cell).lower() not in GAPS_AMONG_NUMBERS
 
 
-def mostly_numbers(column: list[str]) -> bool:
-    """Whether a column is numeric: at least half of its cells, of those that are filled."""
-    some = column[:: 1 + len(column) // 1000]
-    return sum(map(is_number, some)) >= max(1, sum(map(is_word, some)))
+def mostly_numbers(column: Sequence[str]) -> bool:
+    """Whether at least half of the filled cells are numbers."""
+    return sum(map(is_number, column)) >= max(1, sum(map(is_word, column)))
 
 
-def plain_numbers(column: list[str]) -> array[float] | None:
-    """The column as floats, if it is all finite numbers in Python's spelling."""
-    try:
-        numbers = array("d", map(float, column))
-    except ValueError:
-        return None
-    return numbers if math.isfinite(sum(numbers)) and "_" not in "".join(column) else None
+def proves(cell: str, mark: str) -> bool:
+    """Whether a cell shows that `mark` is the decimal mark: 1,5 does, and 1,500 does not."""
+    return list(readings(cell)) == [mark]
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell proves to be decimal: 1,5 does, and 1,500 does not."""
-    fits = (_marks_that_fit(tidy(cell)) for cell in cells)
-    return {marks[0] for marks in fits if len(marks) == 1}
-
-
-def number(cell: str, marks: set[str]) -> float:
-    """The number in a cell, or NaN if it is missing. `marks` are the file's decimal marks."""
-    text = tidy(cell)
-    if text.lower() in MISSING:
-        return math.nan
-    readings = {
-        mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
-        for mark in _marks_that_fit(text)
-    }
-    if not readings or not all(map(math.isfinite, readings.values())):
+def number(cell: str, decimal: str) -> float:
+    """The number in a cell, or NaN for a gap. `decimal` is the mark, or "" if it is not known."""
+    if decimal == "." or "." not in cell:  # Most cells are spelled as in Python, which is quick.
+        try:
+            if math.isfinite(x := float(cell)) and "_" not in cell:
+                return x
+        except ValueError:
+            pass
+    found = readings(cell)
+    if not found:
+        if not is_word(cell):
+            return math.nan
+        raise ValueError(f'"{tidy(cell):.40}" is not a number: correct it, or leave the cell empty')
+    if not decimal and len(set(found.values())) == 2:
         raise ValueError(
-            f'"{text:.40}" is not a {"finite " * bool(readings)}number: mend it, or leave the cell '
-            "empty"
+            f'"{tidy(cell)}" could be {found["."]:g} or {found[","]:g}: say which mark is the '
+            "decimal one, with --decimal point or --decimal comma"
         )
-    if len(marks) == 1 and len(readings) == 2:
-        return readings[next(iter(marks))]
-    if len(set(readings.values())) == 2 and ("," in text or marks):
+    x = found[decimal] if decimal in found else next(iter(found.values()))
+    if not math.isfinite(x):
         raise ValueError(
-            f'"{text}" could be {readings["."]:g} or {readings[","]:g}: save the file with decimal '
-            "points, and no separator of thousands"
+            f'"{tidy(cell):.40}" is not a finite number: correct it, or leave the cell empty'
         )
-    return next(iter(readings.values()))
+    return x
 
 
-def some(names: list[str], most: int = 6) -> str:
-    return ", ".join(f"{name:.40}" for name in names[:most]) + ", ..." * (len(names) > most)
+@functools.lru_cache(10_000)
+def key(cell: str) -> Key | None:
+    """What makes two cells one value, and sorts them: "Yes" is "yes", and "1.0" is "1".
+
+    A gap has no key.
+    """
+    if found := readings(cell):
+        return next(iter(found.values())), ""
+    text = unicodedata.normalize("NFKC", tidy(cell)).casefold()
+    return None if text in GAPS else (math.inf, text)
+
+
+def some(names: Sequence[str], most: int = 6, longest: int = 40) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(name[:longest] for name in names[:most]) + more

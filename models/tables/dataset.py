@@ -7,10 +7,11 @@ import random
 from typing import Any
 
 from tinygrad_lite.support import checks
-from tinygrad_lite.training.rows import Rows, as_column, as_rows
+from tinygrad_lite.training import Rows, as_column, as_rows
+
+from ..heads import Head
 
 XOR = ([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
-WRONG = 0.48  # An output further than this from its label counts as wrong.
 
 
 def ring_data(n: int, seed: int) -> tuple[list[list[float]], list[int]]:
@@ -37,30 +38,20 @@ def features(X: Any, inputs: int | None = None) -> Rows:
     return table
 
 
-def labelled(X: Any, Y: Any, inputs: int | None = None) -> Rows:
+def labelled(X: Any, Y: Any, head: Head) -> Rows:
     """Check `X` and `Y`, and return them as one table, with the label last in each row."""
-    table, labels = features(X, inputs), as_column("Y", Y)
+    table, labels = features(X), as_column("Y", Y)
     if len(labels) != len(table):
         raise ValueError(f"X has {len(table)} rows, but Y has {len(labels)} labels")
-    if min(labels) < 0 or max(labels) > 1:
-        i = next(i for i, y in enumerate(labels) if not 0 <= y <= 1)
-        raise ValueError(f"Y[{i}] is {labels[i]:g}, but a label must lie between 0 and 1")
+    if not all(map(head.allows, set(labels))):
+        i = next(i for i, y in enumerate(labels) if not head.allows(y))
+        raise ValueError(f"Y[{i}] is {labels[i]:g}, but {head.rule}")
     return Rows([*table.columns, labels], len(table))
 
 
 def split(rows: Rows) -> tuple[Rows, Any]:
     """Undo `labelled`."""
     return Rows(rows.columns[:-1], len(rows)), rows.columns[-1]
-
-
-def wrong_rows(outputs: list[float], labels: Any) -> list[int]:
-    """The rows that are wrong or undecided. At an output of 0.5, a cut at 0.5 would be chance."""
-    return [i for i, (p, y) in enumerate(zip(outputs, labels, strict=True)) if abs(p - y) > WRONG]
-
-
-def accuracy(outputs: list[float], labels: Any) -> float:
-    """The share of outputs that are on their label's side of 0.5."""
-    return sum((p > 0.5) == (y > 0.5) for p, y in zip(outputs, labels, strict=True)) / len(outputs)
 
 
 def sample(count: int, most: int) -> list[int]:
@@ -73,4 +64,6 @@ def mean_and_deviation(column: Any) -> tuple[float, float]:
     if min(column) == max(column):
         return column[0], 1.0
     mean = math.fsum(x / len(column) for x in column)
-    return mean, math.hypot(*[x - mean for x in column]) / math.sqrt(len(column))
+    parts = (column[i : i + 10_000] for i in range(0, len(column), 10_000))  # To save memory.
+    length = math.hypot(*[math.hypot(*[x - mean for x in part]) for part in parts])
+    return mean, length / math.sqrt(len(column))

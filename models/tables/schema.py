@@ -1,201 +1,160 @@
-"""From the columns of a file to X and Y: which are features, which class is 1, and the scaling."""
+"""How raw rows become a network's inputs, and how its output becomes a label again."""
 
 from __future__ import annotations
 
-import functools
 import math
 from array import array
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
 
-from tinygrad_lite.training.rows import Rows
+from tinygrad_lite.training import Rows
 
-from . import cells, dataset
-from .csvfile import CsvFile
+from . import cells
+
+NAMES_ITS_SCOPES = True  # So record() adds none for the calls in this file.
 
 
-class Schema(NamedTuple):
-    """What a saved model must know to read another file as it read its own."""
+@dataclass(frozen=True)
+class Numeric:
+    """A column of numbers. It gives one input, `(x - mean) / deviation`."""
 
-    features: list[str]
-    target: str
-    classes: list[str]  # The one that counts as 0, and the one that counts as 1.
-    means: list[float]
-    deviations: list[float]
-    positions: list[int]  # Of the features and then the target, counting from 0,
+    name: str
+    fill: float | None  # What stands in for a gap, if that is known.
+    mean: float
+    deviation: float
+
+    def scaled(self, x: Any) -> Any:
+        """The input for a float or a Value."""
+        return (x - self.mean) / self.deviation
+
+    def inputs(self, column: Iterable[float]) -> list[array[float]]:
+        """A gap is NaN. It stays so if there is nothing to fill it with."""
+        fill = math.nan if self.fill is None else self.fill
+        return [array("d", (self.scaled(fill if math.isnan(x) else x) for x in column))]
+
+    def filled(self, column: Iterable[float]) -> int:
+        """How many gaps `inputs` fills."""
+        return 0 if self.fill is None else sum(map(math.isnan, column))
+
+    def input_names(self) -> list[str]:
+        return [self.name]
+
+
+@dataclass(frozen=True)
+class Text:
+    """A column of words. It gives an input for each value, which is 1 in the rows that hold it."""
+
+    name: str
+    values: list[str]
+    shares: list[float]  # Of the training rows. They stand in for a gap or an unknown value.
+
+    def inputs(self, column: Iterable[str]) -> list[array[float]]:
+        places = {cells.key(value): k for k, value in enumerate(self.values)}
+        codes = [places.get(key, -1) for key in map(cells.key, column)]
+        inputs = []
+        for k, share in enumerate(self.shares):
+            by_code = [0.0] * len(self.values) + [share]
+            by_code[k] = 1.0
+            inputs.append(array("d", map(by_code.__getitem__, codes)))
+        return inputs
+
+    def filled(self, column: Iterable[str]) -> int:
+        """How many gaps `inputs` fills."""
+        return sum(key is None for key in map(cells.key, column))
+
+    def unknown(self, column: Iterable[str]) -> Counter[str]:
+        """The values that were not in the training rows, and how often each comes."""
+        known = {None, *map(cells.key, self.values)}
+        return Counter(cells.tidy(cell) for cell in column if cells.key(cell) not in known)
+
+    def describe(self, unknown: Counter[str]) -> str:
+        return (
+            f"Cells of {self.name} with a value that the model has not seen, and so treats as a "
+            f"gap: {unknown.total():,} ({cells.some(list(unknown))})."
+        )
+
+    def input_names(self) -> list[str]:
+        return [f"{self.name} = {value}" for value in self.values]
+
+
+Feature = Numeric | Text
+
+
+@dataclass(frozen=True)
+class Label:
+    """The column to predict. The network learns a class's number, or `(y - mean) / deviation`."""
+
+    name: str
+    classes: list[str]  # Empty for regression.
+    mean: float = 0.0
+    deviation: float = 1.0
+
+    def codes(self, column: Iterable[str]) -> array[float]:
+        """The number of each cell's class, or NaN. The class "not x" takes all values but x."""
+        gaps = cells.GAPS_AMONG_NUMBERS if cells.is_number(self.classes[-1]) else cells.GAPS
+        places = dict.fromkeys(map(cells.key, gaps), math.nan)
+        places |= {cells.key(name): float(k) for k, name in enumerate(self.classes)}
+        other = 0.0 if self.classes[0] == f"not {self.classes[1]}" else math.nan
+        return array("d", (places.get(key, other) for key in map(cells.key, column)))
+
+    def scaled(self, column: Iterable[float]) -> array[float]:
+        return array("d", ((y - self.mean) / self.deviation for y in column))
+
+    def unscaled(self, output: Any) -> Any:
+        """The network's output, a float or a Value, in the label's own units."""
+        return output if self.classes else output * self.deviation + self.mean
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model must know to read other rows as it read those of its own file."""
+
+    columns: list[Feature]
+    label: Label
+    positions: list[int]  # Of the features and then the label, counting from 0,
     width: int  # among this many columns.
     header: bool
-    decimal: str  # The decimal mark, if the file showed one.
+    decimal: str  # The decimal mark, or "" if the file left it open.
 
-    def fitted(self, X: Rows) -> Schema:
-        """This schema, with the scaling that standardises `X`."""
-        means, deviations = zip(*map(dataset.mean_and_deviation, X.columns), strict=True)
-        for name, deviation in zip(self.features, deviations, strict=True):
-            if not 0 < deviation < math.inf:
-                raise ValueError(f"the numbers of {name} are too extreme to be standardised")
-        return self._replace(means=list(means), deviations=list(deviations))
+    @property
+    def features(self) -> list[str]:
+        return [column.name for column in self.columns]
 
-    def scaled(self, rows: Any) -> Rows:
-        """Rows of raw features, as the model saw its own."""
-        X = dataset.features(rows, len(self.features))
-        scales = zip(X.columns, self.means, self.deviations, strict=True)
-        return Rows(
-            [array("d", [(x - mean) / sd for x in column]) for column, mean, sd in scales], len(X)
+    @property
+    def target(self) -> str:
+        return self.label.name
+
+    @property
+    def classes(self) -> list[str]:
+        return self.label.classes
+
+    def _scales_itself(self) -> NoReturn:
+        raise AttributeError(
+            "a model scales its rows itself, so give it raw ones, as in model.predict(rows): "
+            "schema.scaled, schema.means and schema.deviations would scale them twice"
         )
 
-    def axis_names(self) -> list[str]:
-        scales = zip(self.features, self.means, self.deviations, strict=True)
-        return [name + " (standardised)" * ((mean, sd) != (0, 1)) for name, mean, sd in scales]
+    scaled = means = deviations = property(_scales_itself)
 
-    def locate(self, file: CsvFile) -> list[int]:
-        """Where the features are in another file: by name, or if there were none by position."""
-        if self.header:
-            if file.header is None:
-                raise ValueError(
-                    f"{file.path} has no header, but the model finds its columns by name: "
-                    f"{cells.some(self.features, 12)}"
-                )
-            return [file.find(name) for name in self.features]
-        *features, target = self.positions
-        if len(file.columns) == self.width:
+    def input_names(self) -> list[str]:
+        return [name for column in self.columns for name in column.input_names()]
+
+    def inputs(self, columns: Iterable[Any]) -> Rows:
+        """The network's inputs, from floats for each numeric column and cells for each other."""
+        pairs = zip(self.columns, columns, strict=True)
+        inputs = [one for feature, column in pairs for one in feature.inputs(column)]
+        return Rows(inputs, len(inputs[0]))
+
+    def by_position(self, table: str, width: int) -> Sequence[int]:
+        """Where the features are among `width` columns that have no names."""
+        *features, label = self.positions
+        if width == self.width:
             return features
-        if len(file.columns) == self.width - 1:
-            return [j - (j > target) for j in features]
+        if width == self.width - 1:
+            return [j - 1 if j > label else j for j in features]
         raise ValueError(
-            f"{file.path} has {len(file.columns)} columns, but the model's file had {self.width}: "
-            "give the same ones, with or without the label"
+            f"{table} has {width} columns, but the model's file had {self.width}: give the same "
+            "ones, with or without the label"
         )
-
-
-class Examples(NamedTuple):
-    """The usable rows of a file, not yet scaled."""
-
-    rows: Rows  # With the label last.
-    lines: list[int]
-    schema: Schema
-    left_out: list[str]
-
-
-def numeric_columns(file: CsvFile) -> list[int]:
-    """A first column with no name in the header only numbers the rows, as pandas and R write it."""
-    first = int(file.header is not None and file.header[0] in ("", "Unnamed: 0"))
-    return [j for j in range(first, len(file.columns)) if cells.mostly_numbers(file.columns[j])]
-
-
-def decimal_marks(file: CsvFile, wanted: list[int], usual: str = "") -> set[str]:
-    """The decimal marks that the file is known to use. `usual` is that of the model's own file."""
-    some = {cell for j in wanted for cell in file.columns[j][:: 1 + len(file.lines) // 2000]}
-    marks = cells.decimal_marks(some)
-    if marks or file.separator == ",":
-        return marks
-    if usual:
-        return {usual}
-    hundreds = file.separator == ";" and any(len(cell) == 3 and cell.isdecimal() for cell in some)
-    return {".", ","} if hundreds else set()  # Beside 950, 1.020 could well be 1020.
-
-
-def numbers(file: CsvFile, wanted: list[int], marks: set[str]) -> list[array[float]]:
-    """Some columns as floats, with NaN for a missing cell."""
-    return [
-        ("," not in marks and cells.plain_numbers(file.columns[j])) or _parsed(file, j, marks)
-        for j in wanted
-    ]
-
-
-def _parsed(file: CsvFile, j: int, marks: set[str]) -> array[float]:
-    parse, found = functools.lru_cache(100_000)(lambda cell: cells.number(cell, marks)), array("d")
-    try:
-        found.extend(map(parse, file.columns[j]))
-    except ValueError as error:
-        raise ValueError(f"{file.place(j, len(found))}: {error}") from None
-    return found
-
-
-def complete_rows(columns: list[array[float]]) -> tuple[Rows, list[int]]:
-    """The rows with no missing cell, and their numbers."""
-    table = Rows(columns, len(columns[0]))
-    gaps = {i for c in columns if math.isnan(sum(c)) for i, x in enumerate(c) if math.isnan(x)}
-    kept = [i for i in range(len(table)) if i not in gaps]
-    return table.take(kept) if gaps else table, kept
-
-
-def examples(
-    file: CsvFile, target: str | None, positive: str | None, features: list[str] | None
-) -> Examples:
-    """Choose the columns of a file, and read them."""
-    label = len(file.columns) - 1 if target is None else file.find(target)
-    used = (
-        [file.find(name) for name in features]
-        if features
-        else [j for j in numeric_columns(file) if j != label]
-    )
-    if label in used:
-        raise ValueError(f"{file.place(label)} is the label, so it cannot be a feature too")
-    if not used:
-        raise ValueError(f"{file.path} has no numeric column to learn from, besides the label")
-    if len(set(used)) < len(used):
-        raise ValueError(f"{file.path}: --features names a column twice")
-    for j in used:
-        file.find(file.names[j])  # Refuses a name that two columns share, as `locate` would.
-    marks = decimal_marks(file, used)
-    labels, classes = _labels(file, label, positive)
-    rows, kept = complete_rows([*numbers(file, used, marks), labels])
-    if not kept:
-        raise ValueError(
-            f"{file.path}: every row has a missing cell: choose fewer columns with --features"
-        )
-    schema = Schema(
-        [file.names[j] for j in used],
-        file.names[label],
-        classes,
-        [0.0] * len(used),
-        [1.0] * len(used),
-        [*used, label],
-        len(file.columns),
-        file.header is not None,
-        min(marks) if len(marks) == 1 else "",
-    )
-    chosen = {*used, label}
-    left_out = [name for j, name in enumerate(file.names) if j not in chosen]
-    return Examples(rows, [file.lines[i] for i in kept], schema, left_out)
-
-
-def _labels(file: CsvFile, j: int, positive: str | None) -> tuple[array[float], list[str]]:
-    """1, 0 or NaN for each row, and the names of the classes. "Yes" is "yes", and "1.0" is "1"."""
-    column = file.columns[j]
-    texts = {cell: cells.tidy(cell) for cell in dict.fromkeys(column)}
-    texts = {cell: text for cell, text in texts.items() if text.lower() not in cells.MISSING_LABEL}
-
-    def key(text: str) -> tuple[float, str]:
-        return (
-            (cells.number(text, {"."}), "")
-            if cells.is_number(text)
-            else (math.inf, text.casefold())
-        )
-
-    names = {key(text): text for text in reversed(texts.values())}
-    order = sorted(names)
-    if len(order) > 2 and order[-2][1] == "" and order[-1][1]:
-        row = next(
-            i for i, cell in enumerate(column) if cell in texts and key(texts[cell]) == order[-1]
-        )
-        raise ValueError(
-            f'{file.place(j, row)}: "{names[order[-1]]:.40}" is not a number, as the other labels '
-            "are"
-        )
-    listed = cells.some([names[k] for k in order])
-    if len(order) < 2:
-        raise ValueError(
-            f"{file.place(j)} needs two classes, but has {f'only {listed}' if order else 'none'}: "
-            "choose the label with --target"
-        )
-    if positive is None and len(order) > 2:
-        raise ValueError(
-            f"{file.place(j)} has {len(order):,} classes ({listed}): choose one with --positive, "
-            "or another column with --target"
-        )
-    one = order[-1] if positive is None else key(cells.tidy(positive))
-    if one not in names:
-        raise ValueError(f'{file.place(j)} has no class "{positive}": it has {listed}')
-    zero = next(names[k] for k in order if k != one) if len(order) == 2 else f"not {names[one]}"
-    codes = {cell: float(key(text) == one) for cell, text in texts.items()}
-    return array("d", [codes.get(cell, math.nan) for cell in column]), [zero, names[one]]

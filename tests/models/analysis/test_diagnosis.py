@@ -1,8 +1,13 @@
+import math
+import random
+
 import pytest
 from helpers import XOR, cases
 
-from tinygrad_lite import relu
+from tinygrad_lite import adam, relu, sigmoid, tanh
 from tinygrad_lite.models import MLP, diagnose, ring_data, train
+
+RING = ring_data(100, 0)
 
 
 def kinds(model, X, Y, **options):
@@ -21,7 +26,7 @@ def test_seed_7_collides_with_gradients_that_cancel():
 def test_stuck_runs_have_a_finding_and_learned_ones_have_none(hidden):
     for seed in range(100):
         run = train(MLP(2, hidden, seed), *XOR)
-        assert bool(diagnose(run)) == (run.loss > 0.1) or 0.01 <= run.loss <= 0.1
+        assert bool(diagnose(run)) == (run.loss > 0.1)
 
 
 def test_the_rules_hold_on_ring_data():
@@ -34,11 +39,110 @@ def test_the_rules_hold_on_ring_data():
     assert "saturated" in kinds(MLP(2, 2), [[1e4 * a, 1e4 * b] for a, b in data[0]], data[1])
 
 
-def test_dead_relus_are_flat_too():
-    model = MLP(2, 2, 0, activation=relu)
-    for neuron in model.layers[0].neurons:
-        neuron.bias.data = -9
-    assert "saturated" in kinds(model, *XOR)
+def changed(model, weight=None, bias=None):
+    """The model with all its weights, or all its hidden biases, set to one number."""
+    for p in model.parameters() if weight is not None else []:
+        p.data = weight
+    for neuron in model.layers[0].neurons if bias is not None else []:
+        neuron.bias.data = bias
+    return model
+
+
+WIDE = [[1e4 * a, 1e4 * b] for a, b in RING[0]], RING[1]
+# For each finding: a run that has it, and the same after each piece of its advice.
+ADVICE = {
+    "collision": lambda: [
+        train(MLP(2, 2, 7), *XOR),
+        train(MLP(2, 2, 0), *XOR),
+        train(MLP(2, 4, 7), *XOR),
+    ],
+    "saturated": lambda: [train(MLP(2, 4), *WIDE), train(MLP(2, 4), *RING)],
+    "oscillating": lambda: [
+        train(MLP(2, 4), *RING, lr=20, epochs=300),
+        train(MLP(2, 4), *RING, lr=5, epochs=300),
+    ],
+    "unfinished": lambda: [
+        train(MLP(2, 4), *RING, epochs=100),
+        train(MLP(2, 4), *RING, epochs=1000),
+        train(MLP(2, 4), *RING, epochs=100, lr=2),
+    ],
+    "vanishing": lambda: [
+        train(MLP(2, [4] * 10, activation=sigmoid), *RING),
+        train(MLP(2, 4, activation=sigmoid), *RING),
+        train(MLP(2, [4] * 10, activation=tanh), *RING),
+    ],
+    "symmetric": lambda: [train(changed(MLP(2, 4), weight=0.5), *RING), train(MLP(2, 4), *RING)],
+    "dead": lambda: [
+        train(changed(MLP(2, 4, activation=relu), bias=-9), *RING),
+        train(MLP(2, 4, 1, activation=relu), *RING),
+        train(MLP(2, 4), *RING),
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", ADVICE)
+def test_following_the_advice_halves_the_loss(kind):
+    sick, *advised = ADVICE[kind]()
+    found = [finding.kind for finding in diagnose(sick)]
+    assert kind in found and all(run.loss < sick.loss / 2 for run in advised)
+    if kind in ("vanishing", "symmetric", "dead", "oscillating"):
+        assert found[0] == kind
+
+
+@pytest.mark.parametrize("activation", [tanh, relu])
+def test_a_start_of_zeros_is_symmetric_and_its_symptoms_are_left_out(activation):
+    assert kinds(changed(MLP(2, 3, activation=activation), weight=0), *XOR) == ["symmetric"]
+
+
+def test_a_smaller_lr_ends_the_chaos():
+    case = cases("chaotic")[0]
+    model = MLP(len(case["X"][0]), case["hidden"], case["seed"])
+    options = {"lr": case["lr"] / 10, "epochs": case["epochs"]}
+    assert "sensitive" not in kinds(model, case["X"], case["Y"], **options)
+
+
+def noisy(rows, seed, regression):
+    """Eight inputs, of which only the first says anything about the label."""
+    rng = random.Random(seed)
+    X = [[rng.gauss(0, 1) for _ in range(8)] for _ in range(rows)]
+    Y = [x[0] + rng.gauss(0, 0.8) for x in X]
+    return X, Y if regression else [y > 0 for y in Y]
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_overfitting_is_named_and_its_advice_helps_on_held_out_rows(regression):
+    test = noisy(300, 1, regression)
+
+    def fit(hidden=8, rows=80, **options):
+        return train(MLP(8, hidden, regression=regression), *noisy(rows, 0, regression), **options)
+
+    def held_out_loss(run):
+        return train(run.model, *test, epochs=0).loss
+
+    sick = fit()
+    (finding,) = diagnose(sick, held_out=test)
+    assert finding.kind == "overfit" and "weight_decay=0.01" in finding.sentence
+    advised = [fit(weight_decay=0.01), fit(hidden=1), fit(rows=2000)]
+    assert all(held_out_loss(run) < 0.9 * held_out_loss(sick) for run in advised)
+    assert "overfit" not in [finding.kind for finding in diagnose(advised[-1], held_out=test)]
+
+
+def test_many_classes_and_regression_are_diagnosed_too():
+    X = [[i / 10] for i in range(-20, 21)]
+    thirds, wave = [i * 3 // 41 for i in range(41)], [math.sin(x) for (x,) in X]
+    assert kinds(MLP(1, 3, classes=3), X, thirds) == []
+    assert kinds(MLP(1, 3, classes=3), X, thirds, epochs=10) == ["unfinished"]
+    assert kinds(MLP(1, 3, regression=True), X, wave) == []
+    assert "unfinished" in kinds(MLP(1, 3, regression=True), X, [y / 50 for y in wave], epochs=20)
+
+
+def test_the_second_training_repeats_the_optimiser_the_decay_and_the_schedule():
+    options = {
+        "optimizer": adam(),
+        "weight_decay": 0.01,
+        "lr": lambda step: 0.05 / (1 + step / 100),
+    }
+    assert kinds(MLP(2, 4), *XOR, epochs=500, **options) == []
 
 
 def test_twin_rows_are_not_blamed_on_the_network():

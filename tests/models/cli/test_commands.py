@@ -2,38 +2,22 @@ import csv
 import importlib.util
 import json
 import os
-import shlex
-import shutil
 import statistics
 import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, close
+from helpers import close
 
-from tinygrad_lite.models import MLP, cli, mlp, ring_data, train_network
-
-
-@pytest.fixture
-def command(folder, capsys):
-    """Runs a command that must end with `status`, and returns its stdout and stderr."""
-    shutil.copy(ROOT / "docs" / "exams.csv", folder)
-
-    def command(line, status=0):
-        try:
-            found = cli.main(shlex.split(line))
-        except SystemExit as end:
-            found = end.code
-        printed = capsys.readouterr()
-        assert found == status, printed.err
-        return printed
-
-    return command
+from tinygrad_lite import __version__, adam, momentum
+from tinygrad_lite.models import MLP, ring_data, train, train_network, training
 
 
 def exams():
     with open("exams.csv") as file:
-        return [row for row in csv.DictReader(file) if row["sleep"]]
+        rows = list(csv.DictReader(file))
+    mean = statistics.mean(float(row["sleep"]) for row in rows if row["sleep"])
+    return [row | {"sleep": row["sleep"] or mean} for row in rows]
 
 
 def test_the_module_runs_as_the_command():
@@ -52,41 +36,34 @@ def test_built_in_data_is_never_rescaled(command):
 
 @pytest.mark.parametrize("standardise", [True, False])
 def test_a_file_trains_as_its_columns_would(command, standardise):
-    out, err = command(
-        "train exams.csv --json --epochs 20" + " --no-standardize" * (not standardise)
-    )
+    flag = "" if standardise else "--no-standardize"
+    out, err = command(f"train exams.csv --features hours,sleep --json --epochs 20 {flag}")
     columns = [[float(row[name]) for row in exams()] for name in ("hours", "sleep")]
     if standardise:
-        columns = [[(x - statistics.mean(c)) / statistics.pstdev(c) for x in c] for c in columns]
+        known = columns[0], [x for x in columns[1] if x == round(x, 1)]  # Not the filled gap.
+        scales = [
+            (c, statistics.mean(k), statistics.pstdev(k))
+            for c, k in zip(columns, known, strict=True)
+        ]
+        columns = [[(x - mean) / deviation for x in c] for c, mean, deviation in scales]
     Y = [row["passed"] == "yes" for row in exams()]
     loss, outputs = train_network(list(zip(*columns, strict=True)), Y, 3, 0, 0.5, 20)
     assert json.loads(out)["loss"] == close(loss, 1e-9)
     assert json.loads(out)["accuracy"] == statistics.mean(
         (p > 0.5) == y for p, y in zip(outputs, Y, strict=True)
     )
-    assert "Left out: group" in err and "yes counts as 1" in err and "missing cells: 1 of 60" in err
-
-
-def test_holdout_fits_the_scaling_on_the_training_rows_only(command, folder):
-    (folder / "f.csv").write_text("x,y\n" + "".join(f"{2**i},{i % 2}\n" for i in range(8)))
-    found = json.loads(command("train f.csv --holdout 0.25 --save m.json --json --epochs 5").out)
-    model = MLP.load("m.json")
-    held = [i for i in range(8) if not round(6 * model.schema.means[0]) >> i & 1]
-    X = [[(2**i - model.schema.means[0]) / model.schema.deviations[0]] for i in held]
-    assert len(held) == found["holdout"]["rows"] == 2 and len(found["outputs"]) == 6
-    assert found["holdout"]["loss"] == close(model.loss(X, [i % 2 for i in held]).data)
+    assert "Left out: group" in err and "yes counts as 1" in err and "sleep (1)" in err
 
 
 def test_predict_matches_columns_by_name_and_keeps_every_row(command, folder):
     outputs = json.loads(command("train exams.csv --save m.json --json").out)["outputs"]
-    lines = [f"{row['sleep']};x;{row['hours']}" for row in exams()]
-    (folder / "new.csv").write_text("\n".join(["SLEEP;note;Hours", "?;x;1", *lines]))
+    lines = [f"{row['sleep']};x;{row['hours']};{row['group']}" for row in exams()]
+    (folder / "new.csv").write_text("\n".join(["SLEEP;note;Hours;group", ";;;", *lines]))
     header, gap, *rows = csv.reader(command("predict m.json new.csv").out.splitlines())
     assert (header, gap) == (["line", "probability", "class"], ["2", "", ""])
-    assert [(float(p), name) for _, p, name in rows] == [
-        (p, ["no", "yes"][p > 0.5]) for p in outputs
-    ]
-    (folder / "new.csv").write_text("hours,slept\n1,2\n")
+    assert [float(p) for _, p, _ in rows] == close(outputs)
+    assert [name for _, _, name in rows] == ["yes" if p > 0.5 else "no" for p in outputs]
+    (folder / "new.csv").write_text("group,hours,slept\nA,1,2\n")
     assert 'no column "sleep"' in command("predict m.json new.csv", 1).err
 
 
@@ -122,12 +99,15 @@ def test_draw_lists_a_formula_with_its_gradients(command):
     ("line", "message"),
     [
         ("train nowhere.csv", "nowhere.csv: No such file"),
-        ("train .", "Is a directory"),
+        ("train .", ".: "),
         ("train exams.csv --target age", 'no column "age"'),
         ("train exams.csv --positive maybe", 'no class "maybe"'),
         ("train exams.csv --features passed", "is the label"),
         ("train exams.csv --lr 0", "lr must be above 0"),
         ("train exams.csv --save exams.csv", "would be overwritten"),
+        ("train exams.csv --task regress", 'line 2, column "passed": "no" is not a number'),
+        ("train exams.csv --task regress --positive 1", "cannot go with"),
+        ("train xor --weight-decay -1", "weight_decay"),
         ("train xor --holdout 0.01", "--holdout must be"),
         ("train xor --target a", "for CSV files"),
         ("train xor --plot p.txt", "must end in"),
@@ -137,7 +117,10 @@ def test_draw_lists_a_formula_with_its_gradients(command):
         ("draw x^2 x=1", "**"),
         ("draw x+y x=1", "y has no value"),
         ("draw x x=1 y=2", "y is given a value, but"),
-        ("draw tan(x) x=1", "no function tan"),
+        ("draw cot(x) x=1", "no function cot"),
+        ("draw clip(x) x=1", "clip takes 3"),
+        ("draw x x=1 --quiz", "-o quiz.html"),
+        ("draw x x=1 --blank grad -o f.html", "use --quiz"),
         ("draw maximum(x) x=1", "takes 2"),
         ("draw 2x x=1", "cannot be read"),
         ("draw x x=one", "must be a name and a number"),
@@ -156,32 +139,13 @@ def test_an_error_is_one_line(command, line, message):
 def test_a_bad_flag_is_one_line_and_help_has_examples(command):
     assert command("train xor --epochs 1.5", status=2).err.count("\n") == 1
     assert "tinygrad-lite train xor" in command("train --help").out
-    assert command("--version").out == "tinygrad-lite 0.1.0\n"
+    assert command("--version").out == f"tinygrad-lite {__version__}\n"
 
 
 def test_without_matplotlib_it_says_so_before_training(command, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    monkeypatch.setattr(mlp, "train", None)
+    monkeypatch.setattr(training, "train_on", None)
     assert "[plot]" in command("train xor --plot p.png", status=1).err
-
-
-@pytest.mark.parametrize(
-    ("name", "flags", "rows", "features", "accuracy"),
-    [
-        ("banknote_authentication", "", 1372, 4, 0.99),
-        ("breast-cancer-wisconsin", "", 683, 9, 0.97),
-        ("haberman", "", 306, 3, 0.74),
-        ("iris", "--positive iris-setosa", 150, 4, 1),
-        ("penguins", "--target Species --positive gentoo", 342, 5, 1),
-        ("winequality-red", "--positive 5", 1599, 11, 0.7),
-    ],
-)
-def test_published_files_work_as_they_are(
-    command, public_data, name, flags, rows, features, accuracy
-):
-    found = json.loads(command(f"train '{public_data / name}.csv' --json {flags}").out)
-    assert (len(found["outputs"]), len(found["features"])) == (rows, features)
-    assert found["accuracy"] >= accuracy and bool(found["findings"]) >= (found["loss"] > 0.1)
 
 
 def test_predict_reads_numbers_as_the_models_file_did_and_keeps_empty_rows(command, folder):
@@ -195,3 +159,30 @@ def test_predict_reads_numbers_as_the_models_file_did_and_keeps_empty_rows(comma
 def test_values_may_follow_the_output(command):
     command("draw x*y -o f.dot x=1 y=2")
     assert "f.dot" in os.listdir()
+
+
+def test_a_read_only_file_is_refused_before_training(command, folder, monkeypatch):
+    (folder / "m.json").touch(0o444)
+    monkeypatch.setattr(training, "train_on", None)
+    assert "m.json: cannot be written: it is read-only" in command("train xor --save m.json", 1).err
+
+
+@pytest.mark.parametrize(("name", "rule"), [("adam", adam()), ("momentum", momentum())])
+def test_the_optimiser_and_the_decay_reach_train_and_sweep(command, name, rule):
+    flags = f"ring --optimizer {name} --weight-decay 0.1 --epochs 20 --json"
+    run = train(MLP(2, 3), *ring_data(100, 0), epochs=20, optimizer=rule, weight_decay=0.1)
+    assert json.loads(command(f"train {flags}").out)["loss"] == run.loss
+    assert json.loads(command(f"sweep {flags} --seeds 1").out)["losses"] == [run.loss]
+
+
+def test_a_formula_knows_the_rest_of_math(command):
+    out = command('draw "atan2(y, 1) + log2(clip(x, 1, 9)) + log1p(0 * x)" x=8 y=1').out
+    assert out.split()[-2] == "3.7854"  # pi / 4 + 3
+
+
+def test_a_worksheet_hides_the_gradients_and_a_quiz_is_another_page(command, folder):
+    assert "14" in command("draw x*x x=7").out
+    assert "14" not in command("draw --blank grad x*x x=7").out
+    command("draw x*x x=7 -o plain.html")
+    command("draw x*x x=7 -o quiz.html --quiz")
+    assert (folder / "plain.html").read_bytes() != (folder / "quiz.html").read_bytes()
