@@ -16,6 +16,7 @@ PARTS = [
     "resources",
     "pictures",
     "stepper",
+    "tables",
     "interfaces",
 ]
 PACKAGES = ["jax", "torch", "numpy", "micrograd", "llvmlite", "pygraphviz"]
