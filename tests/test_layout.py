@@ -1,6 +1,7 @@
 """The shape of the package: what may import what, and what works with no other package."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 
@@ -81,6 +82,30 @@ def test_imports_run_one_way(name):
             assert part(other) == part(name) or LEVEL[part(other)] < LEVEL[part(name)], other
         elif top not in sys.stdlib_module_names:
             assert set(ONLY_IN[top].split()) & set(SOURCES[name].parts), other
+
+
+def test_no_file_leads_back_to_itself():
+    """A package's `__init__` is left out as a target, since importing any of its files runs it."""
+    needs = {
+        name: {x for x in imports(name) if x in SOURCES and not name.startswith(f"{x}.")}
+        for name in SOURCES
+    }
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(SOURCES)
+
+
+def test_the_models_use_the_declared_interface_alone():
+    allowed = {
+        "",
+        "ops",
+        "support.checks",
+        "support.files",
+        "support.progress",
+        "support.threads",
+        "training",
+        "viz",
+    }
+    used = {x for name in SOURCES if part(name) == "models" for x in imports(name) if x in SOURCES}
+    assert {x.partition(".")[2] for x in used if part(x) != "models"} <= allowed
 
 
 def python(*arguments):

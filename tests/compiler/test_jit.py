@@ -166,7 +166,7 @@ def test_code_outlives_its_place_in_the_cache():
     first = jit(lambda x: x + 0.25)
     assert first(1) == 1.25
     assert [jit(lambda x, k=k: x + k)(0) for k in range(40)] == list(range(40))
-    assert runtime._kernel.cache_info().currsize <= 32 and first(2) == 2.25
+    assert runtime._call_kernel.cache_info().currsize <= 32 and first(2) == 2.25
 
 
 def test_a_jitted_function_pickles():

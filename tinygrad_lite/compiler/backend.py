@@ -36,6 +36,7 @@ class Job(NamedTuple):
     data: Data
     batch: int  # Rows in each step. An epoch's last step may have fewer.
     threads: int  # At most.
+    takes_steps: bool  # With no epochs, only the loss is wanted.
 
 
 class Epochs(NamedTuple):

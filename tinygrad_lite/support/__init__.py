@@ -1,1 +1,8 @@
-"""Plumbing: checks of arguments, files and progress bars."""
+"""Plumbing.
+
+checks    arguments, with errors that name them
+files     writing, so that a failure leaves the old file whole
+progress  a bar for long jobs
+threads   work that Ctrl-C can interrupt; locks keeps libraries safe across fork
+bytecode  the names that a function's code reads
+"""

@@ -121,7 +121,9 @@ class Descent:
         plain_rule = self.settings.optimizer is None and not self.update.weight_decay
         update = _plain_update() if plain_rule else _traced(self.update)
         back_end, (gradient, update) = engines.choose(self.loss.engine, gradient, update)
-        return back_end.loop(Job(gradient, update, self.rows, batch=self.batch, threads=self.cores))
+        sizes = {"batch": self.batch, "threads": self.cores}
+        job = Job(gradient, update, self.rows, takes_steps=self.settings.epochs > 0, **sizes)
+        return back_end.loop(job)
 
     @functools.cached_property
     def exact_loop(self) -> Loop:

@@ -42,12 +42,15 @@ def as_rows(name: str, rows: Any) -> Rows:
         return rows
     rows = _without_pandas(rows)
     if _is_numeric_array(rows, dimensions=2):
-        table = Rows([_from_array(column) for column in rows.T], len(rows))
+        rows = _as_floats(rows.T)
+        table = Rows([array("d", column.tobytes()) for column in rows], rows.shape[1])
+        summary = [rows.min(initial=0), rows.max(initial=0)]
     else:
         table = _from_lists(name, checks.sequence(name, rows))
+        summary = list(map(sum, table.columns))
     if not table:
         raise ValueError(f"{name} is empty: there must be at least one row")
-    if not all(math.isfinite(sum(column)) for column in table.columns):
+    if not all(map(math.isfinite, summary)):
         _check_each(name, table)
     return table
 
@@ -58,7 +61,7 @@ def as_column(name: str, items: Any) -> array[float]:
     if getattr(items, "shape", ())[1:] == (1,):
         items = items[:, 0]
     if _is_numeric_array(items, dimensions=1):
-        items = column = _from_array(items)
+        items = column = array("d", _as_floats(items).tobytes())
     else:
         items = checks.sequence(name, items)
         column = _floats(items)
@@ -76,9 +79,10 @@ def _is_numeric_array(x: Any, dimensions: int) -> bool:
     return kind in ("b", "i", "u", "f") and x.ndim == dimensions
 
 
-def _from_array(column: Any) -> array[float]:
-    column = column.astype(float)
-    return array("d", (column.filled(math.nan) if hasattr(column, "filled") else column).tobytes())
+def _as_floats(numbers: Any) -> Any:
+    """A NumPy array of float64, in which a masked item is NaN."""
+    numbers = numbers.astype(float, order="C")
+    return numbers.filled(math.nan) if hasattr(numbers, "filled") else numbers
 
 
 def _floats(items: list[Any]) -> array[float]:

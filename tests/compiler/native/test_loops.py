@@ -19,15 +19,12 @@ from tinygrad_lite import (
     value_and_grad,
     where,
 )
-from tinygrad_lite.compiler.native import kernels, runtime
+from tinygrad_lite.compiler.native import kernels
 
 
 @pytest.fixture
-def always_loops(monkeypatch):
+def always_loops(monkeypatch, forget_code):
     monkeypatch.setattr(kernels, "LONGEST_STRAIGHT", 0)
-    yield
-    for cache in (runtime._kernel, runtime._steps, runtime._map_kernel):
-        cache.cache_clear()
 
 
 def dot(a, b, start=0):

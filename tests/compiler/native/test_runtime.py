@@ -11,7 +11,7 @@ import pytest
 from helpers import REFERENCE, SPECIAL, close
 
 from tinygrad_lite import jit, ops, sgd
-from tinygrad_lite.compiler.native import machine, runtime
+from tinygrad_lite.compiler.native import descent, machine
 from tinygrad_lite.models import ring_data, train_network
 from tinygrad_lite.support import threads
 
@@ -40,36 +40,25 @@ def test_our_own_functions_are_within_5_ulp_over_all_doubles(name):
     assert [fast(x) for x in SPECIAL] == close([op(x) for x in SPECIAL], 1e-15)
 
 
-@pytest.fixture
-def fresh_cache():
-    def clear():
-        for cache in (runtime._kernel, runtime._steps, runtime._map_kernel):
-            cache.cache_clear()
-
-    clear()
-    yield clear
-    clear()
-
-
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="compiles for x86 processors")
 @pytest.mark.parametrize(("rows", "hidden"), [(5, 4), (3001, 4), (301, 70)])
-def test_the_bits_do_not_depend_on_the_vector_width(rows, hidden, monkeypatch, fresh_cache):
+def test_the_bits_do_not_depend_on_the_vector_width(rows, hidden, monkeypatch, forget_code):
     processors = [("x86-64", ""), machine.HOST]
     processors += [("x86-64", "+avx2,+fma")] * ("+avx2" in machine.HOST[1])
     results = []
     for processor in processors:
-        fresh_cache()
+        forget_code()
         monkeypatch.setattr(machine, "HOST", processor)
         results.append(train_network(*ring_data(rows, 0), hidden, 1, 5, 100, "native"))
     assert all(result == results[0] for result in results)
 
 
-@pytest.mark.parametrize("short_call", [runtime.SHORT_CALL, 1000])
+@pytest.mark.parametrize("short_call", [descent.SHORT_CALL, 1000])
 @pytest.mark.parametrize(("rows", "hidden"), [(5003, 4), (503, 70)])
 def test_the_bits_do_not_depend_on_the_threads(short_call, rows, hidden, monkeypatch):
     data, results = ring_data(rows, 0), []
-    monkeypatch.setattr(runtime, "SHARED_CALL", 0)
-    monkeypatch.setattr(runtime, "SHORT_CALL", short_call)
+    monkeypatch.setattr(descent, "SHARED_CALL", 0)
+    monkeypatch.setattr(descent, "SHORT_CALL", short_call)
     for cores in (1, 2, 3, 8):
         monkeypatch.setattr(threads, "cores", lambda cores=cores: cores)
         results.append(train_network(*data, hidden, 1, 0.1, 12, "native"))
@@ -84,7 +73,7 @@ def test_a_missing_c_function_is_an_error_and_no_crash():
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
 def test_an_interrupt_stops_the_threads_of_a_long_call(monkeypatch):
-    monkeypatch.setattr(runtime, "SHORT_CALL", 0)
+    monkeypatch.setattr(descent, "SHORT_CALL", 0)
 
     def fit(rows):
         return sgd(

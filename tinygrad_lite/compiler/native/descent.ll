@@ -89,7 +89,7 @@ fetch:
   br label %add
 add:
   %data = phi double* [%ready, %span], [%chunk, %fetch]
-  call void @rows(double* %state, double* %data, i64 %count, double* %sums, i64 0, double* %scratch, i32* %plan)
+  call void @rows(double* %state, double* %data, i64 %count, double* %sums, i64 0, double* %scratch, i32* $PLAN)
   %v.1 = add i64 %v, %count
   br label %check
 done:

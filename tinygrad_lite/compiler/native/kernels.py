@@ -15,16 +15,17 @@ from . import machine
 from .elementary import EXPANSIONS
 from .ir import C_LIBRARY, Body, Function, lowered
 from .loops import Loops
+from .memory import CACHE_LINE, padded
 from .straight import Straight
 
 LONGEST_STRAIGHT = 2000  # In the units of `cost`. A longer program runs as loops.
-GROUP = 8  # The parameters are moved so many at a time.
+GROUP = CACHE_LINE  # The parameters are moved so many at a time.
 
 # The arguments of every function of a step, in descent.ll.
 JOB = (
     "double* %state, i64* %columns, double* %packed, i32* %picks, i64 %rows, i64 %batch, "
     "double* %rates, i64 %rate_spacing, double* %history, double* %totals, i64* %shared, "
-    "i32* %plan, double* %sums, double* %scratch, double* %chunk"
+    "double* %sums, double* %scratch, double* %chunk"
 )
 
 
@@ -36,11 +37,6 @@ def cost(program: Program) -> int:
 
 def _is_slow(op: Any) -> bool:
     return op in C_LIBRARY or (op in EXPANSIONS and not op.used)
-
-
-def padded(count: int) -> int:
-    """Room for `count` floats and at least one more, in whole groups."""
-    return (count // GROUP + 1) * GROUP
 
 
 class Layout(NamedTuple):
@@ -64,9 +60,9 @@ class Kernel:
         if update:
             functions += [self._fold(), self._add_blocks(), _update(update, program.parameters)]
         self._plan = ctypes.create_string_buffer(self.body.plan)
-        self.plan = ctypes.addressof(self._plan) if self.body.plan else 0
+        plan = ctypes.addressof(self._plan) if self.body.plan else 0
         sizes = {
-            "PLAN": self.plan,
+            "PLAN": f"inttoptr (i64 {plan} to i32*)",
             "JOB": JOB,
             "LANES": layout.lanes,
             "LAST_LANE": layout.lanes - 1,
