@@ -1,15 +1,16 @@
 import os
+import random
 import re
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import graphviz
 import pytest
 from helpers import XOR, evaluate, graphs, neuron
 from hypothesis import given, settings
+from reading import boxes, edges, pixels, shows, texts, titles
 
-from tinygrad_lite import Op, Value, draw, grad, scope, sin, tanh
+from tinygrad_lite import Op, Value, draw, grad, scope, sin, sqrt, tanh, where
 from tinygrad_lite.models import MLP, ring_data
 from tinygrad_lite.viz import look
 
@@ -28,22 +29,6 @@ LABELS = [
     "a\\\\b",
     "WWWWWWWW",
 ]
-
-
-def texts(picture):
-    return [e.text for e in ElementTree.fromstring(picture.svg).iter() if e.tag.endswith("}text")]
-
-
-def edges(picture):
-    return picture.svg.count('class="edge')
-
-
-def pixels(picture):
-    """The smallest text, scaled to fit 1920 x 1080."""
-    width, height = map(float, ElementTree.fromstring(picture.svg).get("viewBox").split()[2:])
-    return min(map(float, re.findall(r'font-size="(.*?)"', picture.svg))) * min(
-        1920 / width, 1080 / height
-    )
 
 
 def drawn(root, **options):
@@ -67,7 +52,7 @@ def test_xor_opens_one_row_that_is_not_all_zero():
     model = MLP(2, 3, 0)
     picture = drawn(model.loss(*XOR))
     shown = texts(picture)
-    assert {look.digits(x) for p in model.parameters() for x in (p.data, p.grad)} <= set(shown)
+    assert shows(picture, [x for p in model.parameters() for x in (p.data, p.grad)])
     assert {"row 3", "rows 0 to 2", "row 2 loss", "neuron 2", "sum of 4", "loss (÷ 4)"} <= set(
         shown
     )
@@ -77,7 +62,7 @@ def test_xor_opens_one_row_that_is_not_all_zero():
 def test_a_hundred_rows_stay_legible_with_their_neurons_in_order():
     model, loss = hundred_rows()
     picture = drawn(loss)
-    assert {look.digits(p.grad) for p in model.parameters()} <= set(texts(picture))
+    assert shows(picture, [p.grad for p in model.parameters()])
     assert {"rows 1 to 99", "and 96 more", "6,831 operations", "sum of 100"} <= set(texts(picture))
     heights = [float(y) for y in re.findall(r'y="([^"]*)"[^>]*>neuron \d<', picture.svg)]
     assert len(heights) == 6 and heights == sorted(heights)
@@ -271,3 +256,71 @@ def test_gradients_of_another_root_are_not_shown():
     y = Value(2) * 2
     (y * 3).backward()
     assert "grad" not in draw(y + 1).svg
+
+
+@pytest.mark.parametrize(
+    ("x", "text"),
+    [(0.70711, "0.707"), (-6.881, "−6.88"), (1234.4, "1234"), (2.5e9, "2.5e9"), (-0.0, "0")],
+)
+def test_a_number_has_three_significant_digits(x, text):
+    assert boxes(draw(Value(x, "x"))) == [["x", text]]
+
+
+def test_operands_go_by_the_users_own_names():
+    p, y, b, x = Value(1, "p"), Value(2, "y"), Value(3, "b"), Value(4, "x")
+    assert sorted(titles(draw((p - y) * b))) == ["b", "p", "p − y", "y", "×"]
+    assert titles(draw(x - -1)) == ["x", "− (−1)"]
+
+
+def test_operands_of_one_name_are_told_apart_on_their_edges():
+    shown = texts(draw(Value(1, "x") / Value(2, "x")))
+    assert {"v1 ÷ v2", "v1", "v2"} <= set(shown)
+
+
+def test_unnamed_values_have_the_names_that_the_text_uses():
+    picture = draw(Value(5) - Value(2))
+    assert titles(picture) == ["v1", "v2", "v1 − v2"] and "v3 = v1 - v2" in str(picture)
+
+
+def test_a_changed_leaf_shows_the_number_that_was_used():
+    x = Value(2, "x")
+    y = x * -3
+    x.data = 3.5
+    assert boxes(draw(y)) == [["x", "2"], ["× (−3)", "−6"]]
+
+
+def test_an_edge_that_passes_nothing_is_marked():
+    def marked(picture):
+        return re.findall(r"box(\d+) -> box(\d+) .*dotted", picture.dot)
+
+    x = Value(-4, "x")
+    picture = drawn(where(x > 0, sqrt(x), x * 2))
+    assert titles(picture) == ["x", "v2 (sqrt)", "v3 (× 2)", "where(0, v2, v3)"]
+    assert "where(0, v2, v3)" in str(picture) and marked(picture) == [("1", "3")]
+    assert marked(drawn(x.relu())) == [("0", "1")] and not marked(drawn((-x).relu()))
+
+
+def test_several_roots_share_one_picture():
+    x = Value(3, "x")
+    square = x * x
+    picture = draw([square, square + 1, sin(x)])
+    assert len(boxes(picture)) == 4 and picture.dot.count("peripheries=2") == 3
+    with pytest.raises(ValueError, match="empty list"):
+        draw([])
+    with pytest.raises(TypeError, match=r"root\[1\] must be a Value"):
+        draw([x, 2.0])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_sixty_values_are_legible_with_none_hidden(seed):
+    rng = random.Random(seed)
+    values = [Value(rng.random()) for _ in range([1, 4, 15, 30][seed % 4])]
+    unused = list(range(len(values)))
+    while len(values) + len(unused) < 60 or len(unused) > 1:
+        a = unused.pop(0)
+        is_late = len(values) + len(unused) >= 59 and unused
+        b = unused.pop(0) if is_late else rng.randrange(len(values))
+        unused.append(len(values))
+        values.append(values[a] * values[b])
+    picture = drawn(values[-1])
+    assert len(boxes(picture)) == len(values) <= 60 and pixels(picture) >= 12

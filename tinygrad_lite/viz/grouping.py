@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..context import Line, Scope
 from . import look
-from .groups import Group, classes, runs, side_by_side
+from .groups import Group, classes, runs
 from .names import INDEX
 from .statements import statements
 
@@ -114,14 +114,29 @@ def _by_array(graph: Graph) -> None:
         return homes[n], *[g.likeness for g in user.path if g.kind != "line"]
 
     for like in classes(leaves, kind):
-        # In layers[i][j], i may count matrices or the rows of one: rows are used side by side.
-        blocks = classes(like, lambda n: paths[n].rpartition("[")[0] or n)
-        depths = classes(blocks, lambda block: min(graph.depth[graph.users[n][0]] for n in block))
-        for nodes in (sorted(n for block in same for n in block) for same in depths):
-            _make_array(graph, nodes, homes[nodes[0]] or graph.top)
+        for nodes in _by_layer(graph, like):
+            _make_array(graph, sorted(nodes), homes[nodes[0]] or graph.top)
     for n, home in homes.items():
         if home and graph.group_of[n].kind != "array":
             graph.group_of[n] = home
+
+
+def _by_layer(graph: Graph, leaves: list[int]) -> list[list[int]]:
+    """In b[i][j], i may count the rows of a matrix, or layers: only rows are used side by side."""
+
+    def depth(nodes: list[int]) -> int:
+        return min(graph.depth[graph.users[n][0]] for n in nodes)
+
+    def outer(path: str) -> str:
+        return path.rpartition("[")[0]
+
+    rows, blocks = classes(leaves, lambda n: outer(graph.path(n)) or n), []
+    for listed in classes(rows, lambda row: outer(outer(graph.path(row[0]))) or row[0]):
+        is_matrix = graph.path(listed[0][0]).endswith("]") and len({*map(depth, listed)}) < len(
+            listed
+        )
+        blocks += [[n for row in listed for n in row]] if is_matrix else listed
+    return [[n for block in same for n in block] for same in classes(blocks, depth)]
 
 
 def _home(group: Group) -> Group | None:
@@ -177,11 +192,9 @@ def _number_chains(graph: Graph) -> None:
     for parent in graph.top.tree():
         for run in runs([parent]) if len(parent.children) > 1 else []:
             if run[0].kind in ("scope", "call") and len({g.name for g in run}) == 1:
-                for chain in classes(run, lambda g: g.uses):
-                    is_table = not run[0].operations
-                    links = [[g] for g in chain] if is_table else side_by_side(chain)
-                    if len(links) > 1:
-                        _number(sorted(links, key=lambda link: _first_use(graph, link[0])))
+                links = classes(run, lambda g: g.depth if g.operations else g)
+                if len(links) > 1:
+                    _number(sorted(links, key=lambda link: _first_use(graph, link[0])))
 
 
 def _first_use(graph: Graph, group: Group) -> int:
