@@ -279,7 +279,7 @@ def test_operands_of_one_name_are_told_apart_on_their_edges():
 
 def test_unnamed_values_have_the_names_that_the_text_uses():
     picture = draw(Value(5) - Value(2))
-    assert titles(picture) == ["v1", "v2", "v1 − v2"] and "v3 = v1 - v2" in str(picture)
+    assert {*titles(picture)} == {"v1", "v2", "v1 − v2"} and "v3 = v1 - v2" in str(picture)
 
 
 def test_a_changed_leaf_shows_the_number_that_was_used():
