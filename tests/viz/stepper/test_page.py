@@ -134,6 +134,8 @@ def test_the_current_line_is_lit_and_labels_stay_text(visit):
     page = visit(steps(z), "#step=1")
     assert page.text_content("#source .lit").strip() == "y = x * 3  # <b>$data"
     assert page.text_content("#box0 text") == "</script><img src=x>"
+    press(page, "c")
+    assert page.is_hidden("#source")
 
 
 def test_a_lone_value_has_a_page(visit):
@@ -271,6 +273,15 @@ def test_every_step_of_a_graph_with_no_scopes_can_be_reached(visit):
     assert page.text_content("#place") == ""
     press(page, "i")
     assert page.locator(".edge.lit").count() == 1 and "part" in page.text_content("#trail")
+
+
+def test_any_of_hundreds_of_leaves_can_be_followed(visit):
+    page = visit(steps(sum(Value(i, f"a{i}") for i in range(450))))
+    page.locator(".follows:has-text('leaves')").focus()
+    press(page, "Enter")
+    page.click("#members b:text-is('a377')")
+    press(page, "ArrowRight")
+    assert page.text_content("#headline").endswith("to a377") and number(page, "#total") == 1
 
 
 def test_a_small_transformer_can_be_skipped_through_followed_and_opened(visit):

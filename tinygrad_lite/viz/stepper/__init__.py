@@ -12,4 +12,8 @@ quiz      the numbers that a quiz needs
 records   all of that as the data of the page
 page      the data, page.html, page.css and the scripts as one file
 steps     steps()
+
+In the browser, data.js reads those records, view.js and camera.js show the picture, explain.js the
+words, and lists.js what a box holds. quiz.js asks and marking.js judges. address.js keeps the
+place, and controls.js ties them all to the buttons and keys.
 """

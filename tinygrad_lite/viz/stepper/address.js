@@ -4,12 +4,19 @@ const ownsAddress = window.top === window; // In a notebook, the address is the 
 
 function address(view) {
   const { done, followed } = state;
-  const fields = { step: done, view, follow: followed, marks: quiz.marks || null, missed: quiz.missed || null };
+  const fields = {
+    step: done,
+    view,
+    follow: followed,
+    marks: quiz.marks || null,
+    missed: quiz.missed || null,
+  };
   return `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== null))}`;
 }
 
 function remember() {
-  if (ownsAddress && location.hash !== address(state.view)) history.replaceState("ours", "", address(state.view));
+  if (ownsAddress && location.hash !== address(state.view))
+    history.replaceState("ours", "", address(state.view));
 }
 
 // Each level on the way to view v gets an entry, so that Back goes up one level at a time.

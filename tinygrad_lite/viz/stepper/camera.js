@@ -28,7 +28,12 @@ function fittingScale() {
 }
 
 function fit() {
-  aim({ x: camera.size.width / 2, y: camera.size.height / 2, scale: fittingScale(), adjusted: true });
+  aim({
+    x: camera.size.width / 2,
+    y: camera.size.height / 2,
+    scale: fittingScale(),
+    adjusted: true,
+  });
 }
 
 // The whole picture if its text is legible, and otherwise its left end.
@@ -52,10 +57,17 @@ function pan(right, down) {
 function zoom(factor, pointer) {
   const scale = Math.max(fittingScale() / 4, Math.min(20, camera.scale * factor));
   const at = pointer
-    ? new DOMPoint(pointer.clientX, pointer.clientY).matrixTransform(camera.picture.getScreenCTM().inverse())
+    ? new DOMPoint(pointer.clientX, pointer.clientY).matrixTransform(
+        camera.picture.getScreenCTM().inverse(),
+      )
     : camera;
   const shrink = camera.scale / scale;
-  aim({ x: at.x + (camera.x - at.x) * shrink, y: at.y + (camera.y - at.y) * shrink, scale, adjusted: true });
+  aim({
+    x: at.x + (camera.x - at.x) * shrink,
+    y: at.y + (camera.y - at.y) * shrink,
+    scale,
+    adjusted: true,
+  });
 }
 
 // Pan just far enough to bring a part of the picture into sight.
@@ -86,7 +98,8 @@ onpointermove = (event) => {
   if (!last || (!dragged && apart(event, last) < 4)) return;
   dragged = true;
   const other = [...pointers.values()].find((pointer) => pointer !== last);
-  if (other) zoom(apart(event, other) / apart(last, other), other); // A pinch.
+  if (other)
+    zoom(apart(event, other) / apart(last, other), other); // A pinch.
   else pan(last.clientX - event.clientX, last.clientY - event.clientY);
   pointers.set(event.pointerId, event);
 };

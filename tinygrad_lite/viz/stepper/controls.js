@@ -118,32 +118,34 @@ const buttons = {
   help: () => byId("keys").showModal(),
 };
 
-const keys = new Map(Object.entries({
-  ArrowRight: (event) => (event.shiftKey ? skip(1) : move(1)),
-  ArrowLeft: (event) => (event.shiftKey ? skip(-1) : move(-1)),
-  Enter: buttons.next,
-  PageDown: buttons.next,
-  PageUp: buttons.previous,
-  Home: buttons.first,
-  End: buttons.last,
-  " ": playOrPause,
-  Escape: () => (state.followed === null ? goUp() : follow(null)),
-  f: () => state.done && follow(targetOf(currentStep())),
-  i: showStep,
-  n: goToBroken,
-  c: showOrHideSource,
-  ArrowUp: () => pan(0, -PAN),
-  ArrowDown: () => pan(0, PAN),
-  w: () => pan(0, -PAN),
-  a: () => pan(-PAN, 0),
-  s: () => pan(0, PAN),
-  d: () => pan(PAN, 0),
-  "+": buttons["zoom-in"],
-  "=": buttons["zoom-in"],
-  "-": buttons["zoom-out"],
-  0: fit,
-  "?": buttons.help,
-}));
+const keys = new Map(
+  Object.entries({
+    ArrowRight: (event) => (event.shiftKey ? skip(1) : move(1)),
+    ArrowLeft: (event) => (event.shiftKey ? skip(-1) : move(-1)),
+    Enter: buttons.next,
+    PageDown: buttons.next,
+    PageUp: buttons.previous,
+    Home: buttons.first,
+    End: buttons.last,
+    " ": playOrPause,
+    Escape: () => (state.followed === null ? goUp() : follow(null)),
+    f: () => state.done && follow(targetOf(currentStep())),
+    i: showStep,
+    n: goToBroken,
+    c: showOrHideSource,
+    ArrowUp: () => pan(0, -PAN),
+    ArrowDown: () => pan(0, PAN),
+    w: () => pan(0, -PAN),
+    a: () => pan(-PAN, 0),
+    s: () => pan(0, PAN),
+    d: () => pan(PAN, 0),
+    "+": buttons["zoom-in"],
+    "=": buttons["zoom-in"],
+    "-": buttons["zoom-out"],
+    0: fit,
+    "?": buttons.help,
+  }),
+);
 
 // Whether the browser, or the element that has the focus, has its own use for a key.
 function isTaken({ key, target, ctrlKey, metaKey, altKey }) {
@@ -168,7 +170,10 @@ addEventListener("resize", () => {
 for (const [id, action] of Object.entries(buttons)) byId(id).onclick = () => action();
 byId("slider").oninput = (event) => go(Number(event.target.value));
 
-document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
+document.documentElement.classList.toggle(
+  "dark",
+  matchMedia("(prefers-color-scheme: dark)").matches,
+);
 document.documentElement.classList.toggle("quiz", Boolean(page.quiz));
 byId("slider").max = steps.length;
 byId("skip").hidden = views.length === 1;

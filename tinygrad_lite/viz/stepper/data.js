@@ -13,22 +13,32 @@ async function unpack(base64) {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).text();
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
 // The first line of the data is an index. Each other line is one record of one of its tables, and
-// is parsed only when it is needed, so that a large graph opens quickly.
-const records = (await unpack(byId("data").textContent)).split("\n");
-const page = JSON.parse(records[0]);
+// is read only when it is needed, so that a large graph opens quickly.
+const NEWLINE = 10;
+const utf8 = await unpack(byId("data").textContent);
+const lineStarts = [0];
+for (let end; (end = utf8.indexOf(NEWLINE, lineStarts.at(-1))) >= 0; ) lineStarts.push(end + 1);
+
+function readLine(i) {
+  return JSON.parse(new TextDecoder().decode(utf8.subarray(lineStarts[i], lineStarts[i + 1])));
+}
+
+const page = readLine(0);
 
 function table(name) {
   const [start, length] = page.tables[name];
-  const parsed = [];
-  return { length, at: (i) => (parsed[i] ??= JSON.parse(records[start + i])) };
+  const records = new Map();
+  const at = (i) => records.get(i) ?? records.set(i, readLine(start + i)).get(i);
+  return { length, at };
 }
 
-const [nodes, steps, cells, views, layouts] = ["nodes", "steps", "cells", "views", "layouts"].map(table);
+const TABLES = ["nodes", "steps", "cells", "views", "layouts"];
+const [nodes, steps, cells, views, layouts] = TABLES.map(table);
 
 // Where the reader is. Only `update` changes it.
 const state = {

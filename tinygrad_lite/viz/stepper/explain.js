@@ -20,7 +20,8 @@ function term(id, number, ...caption) {
 function explain() {
   const step = currentStep();
   const words = !step ? startWords() : isBackward(step) ? backwardWords(step) : forwardWords(step);
-  for (const id of ["phase", "headline", "rule", "sums"]) byId(id).replaceChildren(...(words[id] ?? []));
+  for (const id of ["phase", "headline", "rule", "sums"])
+    byId(id).replaceChildren(...(words[id] ?? []));
   const node = step && nodes.at(step.node);
   const place = page.places[node?.place];
   byId("place").textContent = place ? `in ${place}` : "";
@@ -28,7 +29,9 @@ function explain() {
 }
 
 function startWords() {
-  const opening = scene.boxes.some((box) => box.opens.length) ? ", or a folded box to look inside" : "";
+  const opening = scene.boxes.some((box) => box.opens.length)
+    ? ", or a folded box to look inside"
+    : "";
   const quiz = page.quiz ? " The questions begin with the backward pass." : "";
   return {
     phase: ["Start"],
@@ -55,17 +58,28 @@ function backwardWords(step) {
   const asked = currentQuestion()?.asks; // A quiz keeps back what it has not yet asked for.
   const words = {
     phase: ["Backward"],
-    headline: ["from ", code(node.name), " to ", code(input.name), step.use ? ` (${step.use})` : ""],
+    headline: [
+      "from ",
+      code(node.name),
+      " to ",
+      code(input.name),
+      step.use ? ` (${step.use})` : "",
+    ],
   };
   if (asked === "local") {
     const forward = [node.formula ?? node.name, node.work, node.data].join(" = ");
     return { ...words, rule: ["The forward pass computed ", code(forward)] };
   }
-  const derivative = [...new Set([derivativeIn(step), step.here, local].filter(Boolean))].join(" = ");
+  const derivative = [...new Set([derivativeIn(step), step.here, local].filter(Boolean))].join(
+    " = ",
+  );
   words.rule = step.reason
     ? [`Nothing passes, because ${step.reason}.`]
     : ["The local derivative is ", code(derivative), ...heldFixed(step)];
-  const factors = [term("upstream", upstream, "upstream ", gradientOf(step.node)), term("local", local, "local")];
+  const factors = [
+    term("upstream", upstream, "upstream ", gradientOf(step.node)),
+    term("local", local, "local"),
+  ];
   if (asked === "total") {
     return { ...words, sums: [...factors, term("before", before, gradient, " so far")] };
   }
@@ -73,8 +87,10 @@ function backwardWords(step) {
   words.sums = [
     equation(factors[0], "×", factors[1], "=", term("contribution", contribution, "contribution")),
     equation(
-      term("before", before, "so far"), "+",
-      term("added", contribution, "contribution"), "=",
+      term("before", before, "so\u00a0far"),
+      "+",
+      term("added", contribution, "contribution"),
+      "=",
       term("total", total, gradient, " now"),
     ),
   ];
@@ -86,8 +102,14 @@ function showFollowing() {
   if (state.followed === null) return;
   const { arrivals } = nodes.at(state.followed);
   const count = arrivals.filter((k) => k < state.done).length;
-  const progress = arrivals.length ? `${count} of ${arrivals.length} contributions` : "it starts at 1";
-  byId("following").replaceChildren("Following ", code(gradientOf(state.followed)), `: ${progress} ✕`);
+  const progress = arrivals.length
+    ? `${count} of ${arrivals.length} contributions`
+    : "it starts at 1";
+  byId("following").replaceChildren(
+    "Following ",
+    code(gradientOf(state.followed)),
+    `: ${progress} ✕`,
+  );
 }
 
 // The panel grows for a long step but never shrinks, so that the picture does not jump about.

@@ -15,6 +15,7 @@ from ..numbers import HEAT_DECADES
 from .step import BackwardStep, Step
 
 UNKNOWN = "·"
+MOST_DECADES = 6  # That the colours cover. With more, a few tiny gradients would make all alike.
 
 
 class State(NamedTuple):
@@ -46,6 +47,7 @@ class History:
             else:
                 self.totals[graph.index[step.input]].append((k + 1, step.total))
         self.top_grad = look.largest(self.gradients())
+        self.span = min(look.decades(self.gradients()), MOST_DECADES)
         self.largest_in = functools.cache(self._largest_in)
 
     def gradients(self, nodes: list[int] | None = None) -> list[float]:
@@ -79,15 +81,16 @@ class History:
         return [State(0, cell.text + UNKNOWN), known] if since else [known]
 
     def _grad(self, cell: Cell) -> list[State]:
+        scale = self.top_grad, self.span
         return [
-            State(since, cell.text + look.digits(x), look.shade(x, self.top_grad) if x else "")
+            State(since, cell.text + look.digits(x), look.shade(x, *scale) if x else "")
             for since, x in self.totals[cell.node]
         ]
 
     def _size(self, cell: Cell) -> list[State]:
         """It speaks for many gradients, so it is unknown until the largest of them is complete."""
         (turn, _), (since, x) = self.totals[cell.node][0], self.totals[cell.node][-1]
-        fill = look.strength(x, self.top_grad) if x else ""
+        fill = look.strength(x, self.top_grad, self.span) if x else ""
         return [
             State(turn, cell.text + UNKNOWN),
             State(since, cell.text + look.digits(abs(x)), fill),

@@ -22,7 +22,11 @@ function showList(title, entries) {
   const button = (entry) => {
     const numbers = (entry.summary ?? []).map((c) => stateOf(cells.at(c), stepsTold()).text);
     const warning = entry.broken ? [element("small", "NaN or inf", { className: "alarm" })] : [];
-    const content = [element("b", entry.title), ...numbers.map((text) => element("small", text)), ...warning];
+    const content = [
+      element("b", entry.title),
+      ...numbers.map((text) => element("small", text)),
+      ...warning,
+    ];
     const onclick = (event) => {
       if (isSecondClick(event)) return;
       byId("list").close();

@@ -1,6 +1,9 @@
 // The quiz: two questions for each backward step, which are answered in order.
 
-const questions = (page.quiz ?? []).flatMap((k) => [{ k, asks: "local" }, { k, asks: "total" }]);
+const questions = (page.quiz ?? []).flatMap((k) => [
+  { k, asks: "local" },
+  { k, asks: "total" },
+]);
 const quiz = {
   marks: "", // For each question that is over: 1 if the first try was right, and otherwise 0.
   missed: false, // Whether the open question has had a wrong answer.
@@ -20,21 +23,27 @@ const stepsTold = () => state.done - (currentQuestion() ? 0.5 : 0);
 function showQuiz() {
   if (!page.quiz) return;
   const question = currentQuestion();
-  const [wasAsking, isOver] = [document.activeElement.closest("#asking"), quiz.marks.length === questions.length];
+  const [wasAsking, isOver] = [
+    document.activeElement.closest("#asking"),
+    quiz.marks.length === questions.length,
+  ];
   byId("quiz").hidden = false;
   byId("asking").hidden = !question;
   byId("again").hidden = !isOver;
   const right = quiz.marks.replaceAll("0", "").length;
-  byId("score").textContent = isOver ? `Your score: ${right} of ${questions.length} right at the first try.` : "";
+  byId("score").textContent = isOver
+    ? `Your score: ${right} of ${questions.length} right at the first try.`
+    : "";
   giveFeedback("", "");
   if (question) ask(question);
   else if (wasAsking) byId("next").focus();
 }
 
 function ask({ step, asks }) {
-  const words = asks === "local"
-    ? ["What is the local derivative ", code(derivativeIn(step)), ...heldFixed(step), "?"]
-    : ["What is ", code(gradientOf(step.input)), " after this step?"];
+  const words =
+    asks === "local"
+      ? ["What is the local derivative ", code(derivativeIn(step)), ...heldFixed(step), "?"]
+      : ["What is ", code(gradientOf(step.input)), " after this step?"];
   const count = element("small", `${quiz.marks.length + 1} of ${questions.length}. `);
   byId("question").replaceChildren(count, ...words);
   byId("answer").focus();

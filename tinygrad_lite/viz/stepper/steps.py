@@ -51,7 +51,7 @@ class Steps(Sequence[Step]):
             )
         split_crowded_groups(self._graph)
         self._graph.grads = self._graph.derivatives  # So that tables show a NaN first.
-        return Views(self._graph, self._history, self._asked)
+        return Views(self._history, self._names, self._asked)
 
     @functools.cached_property
     def _stills(self) -> Stills:

@@ -20,7 +20,10 @@ function buildScene(v) {
     shape,
   }));
   const boxes = view.boxes.map((box, b) => ({ ...box, shape: picture.getElementById(`box${b}`) }));
-  const edges = view.edges.map((edge, e) => ({ ...edge, shape: picture.getElementById(`edge${e}`) }));
+  const edges = view.edges.map((edge, e) => ({
+    ...edge,
+    shape: picture.getElementById(`edge${e}`),
+  }));
   scene = {
     view: v,
     boxes,
@@ -30,7 +33,8 @@ function buildScene(v) {
     edgeOf: new Map(edges.flatMap((edge) => edge.steps.map((k) => [k, edge]))),
   };
   boxes.forEach(makeClickable);
-  for (const cell of scene.cells.filter(isGradient)) (cell.label ?? cell.shape).classList.add("grad");
+  for (const cell of scene.cells.filter(isGradient))
+    (cell.label ?? cell.shape).classList.add("grad");
   mount(picture);
 }
 
@@ -52,7 +56,9 @@ function makeClickable(box) {
     if (dragged || isSecondClick(event)) return;
     const cell = scene.cells.find(({ label, shape }) => [label, shape].includes(event.target));
     // Of a folded box only the gradients can be followed, so that the rest of it opens the box.
-    const follows = box.opens.length ? cell && isGradient(cell) && state.done > page.forwardSteps : cell?.role;
+    const follows = box.opens.length
+      ? cell && isGradient(cell) && state.done > page.forwardSteps
+      : cell?.role;
     canvas.focus(); // Or the next key would draw a ring around the box, as if it were lit.
     if (follows) follow(cell.node);
     else activate(box);
@@ -68,7 +74,10 @@ function isSecondClick(event) {
   const first = lastClick;
   lastClick = event.detail ? event : null; // A key presses a button with no count of clicks.
   if (!first || !lastClick) return false;
-  return event.timeStamp - first.timeStamp < DOUBLE_CLICK.milliseconds && apart(event, first) < DOUBLE_CLICK.pixels;
+  return (
+    event.timeStamp - first.timeStamp < DOUBLE_CLICK.milliseconds &&
+    apart(event, first) < DOUBLE_CLICK.pixels
+  );
 }
 
 function activate(box) {

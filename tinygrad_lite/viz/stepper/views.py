@@ -11,9 +11,9 @@ from .. import dot, fold, look
 from ..boxes import Cell
 from ..diagram import Diagram, Place
 from ..fitting import first_legible
-from ..graph import Graph
 from ..groups import Group
 from .history import History
+from .names import Names
 
 LEAST_WIDTH = 36  # Points.
 SLIDE_TO_CANVAS = 1.4  # The page has less room for a picture than a slide has.
@@ -33,8 +33,9 @@ class View(NamedTuple):
 class Views:
     """Lays diagrams out so that the layout stays while the numbers change."""
 
-    def __init__(self, graph: Graph, history: History, asked: fold.Request) -> None:
-        self.graph = graph
+    def __init__(self, history: History, names: Names, asked: fold.Request) -> None:
+        self.graph = graph = history.graph
+        self.names = names
         # One width for all numbers of a kind, so that like scopes share a layout.
         self.room = {
             role: max(look.width(text) for text in {*map(look.digits, numbers)})
@@ -49,6 +50,8 @@ class Views:
         numbers: dict[Group, int] = {}  # Merged boxes can lead to one scope by several ways.
         for v, (group, parent) in enumerate(queue):  # The queue grows as we go.
             diagram = self._inner(group) if v else self.overview
+            if group.kind == "part":
+                self._name_operands_in_titles(diagram)
             opens = []
             for box in diagram.boxes:
                 inside = [inner for inner in box.unit.groups if inner.operations]
@@ -83,6 +86,17 @@ class Views:
         if len(places) == len(diagram.boxes):
             diagram.places = places
         return diagram
+
+    def _name_operands_in_titles(self, diagram: Diagram) -> None:
+        """A dot product has too many edges from its tables for a label on each."""
+        boxes = diagram.boxes
+        for e, edge in enumerate(diagram.edges):
+            head = boxes[edge.head]
+            if edge.label and len(boxes[edge.tail].outputs) > 1 and head.unit.kind == "node":
+                (n,) = head.outputs
+                if not self.graph.labels[n]:
+                    boxes[edge.head] = head._replace(title=self.names.formulas[n])
+                    diagram.edges[e] = edge._replace(label="")
 
     def _structure(self, top: Group) -> Hashable:
         """A group's scopes and operations, and how the operations are wired inside it."""
