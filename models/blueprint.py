@@ -20,6 +20,8 @@ class Blueprint(NamedTuple):
     hidden: tuple[int, ...]
     activation: Any
     head: Head
+    build: Any  # The class MLP.
+    methods: tuple[Any, ...]  # A student may try another in the place of one.
 
 
 def changes(model: MLP, kinds: tuple[type, type, type]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from tinygrad_lite import Scalar, Value, scope, tanh
 from tinygrad_lite.support import checks, files
+from tinygrad_lite.training import Descent, Settings
 
 from . import heads, training
 from .blueprint import Blueprint, changes
@@ -27,6 +28,11 @@ def _generator(seed: Seed) -> Any:
     if seed is None or isinstance(seed, random.Random):
         return seed or random
     return random.Random(checks.integer("seed", seed))
+
+
+def _start(inputs: int, rng: random.Random) -> list[float]:
+    """A neuron's first weights, and its bias."""
+    return [*[rng.uniform(-1, 1) for _ in range(inputs)], 0.0]
 
 
 class Module:
@@ -49,8 +55,9 @@ class Neuron(Module):
         rng, inputs = _generator(seed), checks.integer("inputs", inputs, least=1)
         if activation is not None:
             checks.function("activation", activation)
-        self.weights = [Value(rng.uniform(-1, 1), f"w[{i}]") for i in range(inputs)]
-        self.bias = Value(0.0, "b")
+        *weights, bias = _start(inputs, rng)
+        self.weights = [Value(w, f"w[{i}]") for i, w in enumerate(weights)]
+        self.bias = Value(bias, "b")
         self.activation = activation
         self.output_label = ""
 
@@ -191,6 +198,11 @@ class MLP(Module):
         """The data of the parameters."""
         return [p.data for p in self.parameters()]
 
+    def start(self, seed: int) -> list[float]:
+        """The numbers that a new model of this shape would have."""
+        rng, sizes = random.Random(seed), pairwise([self.inputs, *self.hidden, self.head.size])
+        return [x for inputs, units in sizes for _ in range(units) for x in _start(inputs, rng)]
+
     def assign(self, numbers: Sequence[float]) -> None:
         """Set the data of the parameters."""
         for p, x in list(zip(self.parameters(), numbers, strict=True)):
@@ -224,7 +236,7 @@ class MLP(Module):
         """All that the model's function depends on besides its numbers, if it is a plain one."""
         if self.change():
             return None
-        return Blueprint(self.inputs, tuple(self.hidden), self.activation, self.head)
+        return _blueprint([self.inputs, *self.hidden], self.activation, self.head)
 
     def save(self, path: files.PathLike) -> None:
         """Write the model as JSON that restores every bit, or refuse."""
@@ -238,6 +250,12 @@ class MLP(Module):
     def __repr__(self) -> str:
         head = {0: ", regression=True", 2: ""}.get(self.head.classes, f", classes={self.head.size}")
         return f"MLP(inputs={self.inputs}, hidden={self.hidden}, seed={self.seed}{head})"
+
+
+def _blueprint(sizes: list[int], activation: Activation | None, head: heads.Head) -> Blueprint:
+    classes = (MLP, Layer, Neuron, type(head))
+    methods = tuple([f for kind in classes for f in vars(kind).values() if callable(f)])
+    return Blueprint(sizes[0], tuple(sizes[1:]), activation, head, build=MLP, methods=methods)
 
 
 def _output(inputs: int, scores: int, rng: random.Random) -> Neuron | Layer:
@@ -287,5 +305,9 @@ def train_network(
     (0.003277, [0, 1, 1, 0])
     """
     table = dataset.features(X)
-    run = train(MLP(len(table.columns), hidden, seed), table, Y, lr, epochs, engine=engine)
-    return run.loss, run.outputs
+    plan = _blueprint(_sizes(len(table.columns), hidden, outputs=1), tanh, heads.TwoClasses())
+    settings = Settings(lr, epochs, seed=seed, engine=engine).checked()
+    traced = training.traced_plain(plan, engine)  # To build an MLP takes as long as to train XOR.
+    rows, start = dataset.labelled(table, Y, plan.head), traced.model.start(settings.seed)
+    fit = Descent(traced.loss, rows, settings).fit(start)
+    return fit.loss, traced.output.columns(fit.params, table)[0]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tinygrad_lite import momentum
+from tinygrad_lite import momentum, ops
 from tinygrad_lite.training import Descent, Loss, RowFunction, Rows, Settings
 
-from . import measures
+from . import heads, measures
+from .blueprint import Blueprint
 from .heads import Output
 from .tables import dataset, raw
 
@@ -130,9 +132,9 @@ def _default_lr(model: MLP, optimizer: Any) -> float:
 
 def train_on(model: MLP, rows: Rows, settings: Settings) -> Run:
     """`train`, for rows that are prepared already."""
-    start = model.numbers()
-    fit = Descent(traced_loss(model, settings.engine), rows, settings).fit(start)
-    outputs = predictor(model, dataset.split(rows)[0], settings.engine)(fit.params)
+    start, traced = model.numbers(), _traced(model, settings.engine)
+    fit = Descent(traced.loss, rows, settings).fit(start)
+    outputs = _predictor(model, traced.output, dataset.split(rows)[0])(fit.params)
     model.assign(fit.params)
     return Run(
         fit.loss, outputs, fit.history, model, rows=rows, start=start, params=fit.params,
@@ -149,13 +151,38 @@ def network(model: MLP) -> MLP:
 
 def traced_loss(model: MLP, engine: str | None) -> Loss:
     """The loss of one prepared row, for any numbers in the place of the parameters."""
-    return Loss(type(model).row_loss, network(model), model.inputs + 1, engine)
+    return _traced(model, engine).loss
+
+
+class Traced:
+    """A model's two functions of a row. Each is traced when it is first needed."""
+
+    def __init__(self, model: MLP, engine: str | None) -> None:
+        kind, self.model = type(model), network(model)
+        self.loss = Loss(kind.row_loss, self.model, model.inputs + 1, engine)
+        self.output = RowFunction(kind.__call__, self.model, model.inputs, engine)
+
+
+@functools.lru_cache(maxsize=8)
+def traced_plain(plan: Blueprint, engine: str | None) -> Traced:
+    head = heads.arguments(plan.head.classes)
+    return Traced(plan.build(plan.inputs, plan.hidden, 0, plan.activation, **head), engine)
+
+
+def _traced(model: MLP, engine: str | None) -> Traced:
+    """Plain models of one shape share their traces, which take longer than a small run does."""
+    plan = model.blueprint()
+    if plan and plan.activation in ops.TABLE.values():
+        return traced_plain(plan, engine)
+    return Traced(model, engine)
 
 
 def predictor(model: MLP, X: Rows, engine: str | None) -> Callable[[list[float]], list[Output]]:
     """Compile a function from the parameters' numbers to the output for each prepared row."""
-    function = RowFunction(type(model).__call__, network(model), model.inputs, engine)
+    return _predictor(model, _traced(model, engine).output, X)
 
+
+def _predictor(model: MLP, function: RowFunction, X: Rows) -> Callable[[list[float]], list[Output]]:
     def outputs(numbers: list[float]) -> list[Output]:
         columns = function.columns(numbers, X)
         if len(columns) > 1:

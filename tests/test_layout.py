@@ -103,6 +103,7 @@ def test_the_models_use_the_declared_interface_alone():
         "support.threads",
         "training",
         "viz",
+        "viz.picture",
     }
     used = {x for name in SOURCES if part(name) == "models" for x in imports(name) if x in SOURCES}
     assert {x.partition(".")[2] for x in used if part(x) != "models"} <= allowed

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,8 +13,7 @@ from tinygrad_lite.support import checks, threads
 from tinygrad_lite.support.progress import Progress
 from tinygrad_lite.training import Descent, Rows, Settings
 
-from .. import heads, measures, training
-from ..heads import Head
+from .. import measures, training
 from ..mlp import MLP
 from ..tables import cells, dataset
 
@@ -128,31 +127,85 @@ def sweep_on(
     model: MLP, rows: Rows, settings: Settings, *, seeds: Any, executor: Executor | None = None
 ) -> Sweep:
     """`sweep`, for rows that are prepared already, and networks of the shape of `model`."""
-    from concurrent.futures import ThreadPoolExecutor
+    seeds, trainer = _checked(seeds), _Trainer(model, rows, settings)
+    with Progress(len(seeds), "seed") as progress:
+        if executor:
+            endings = _on_executor(trainer, seeds, executor, progress)
+        else:
+            endings = _on_threads(trainer, seeds, progress)
+    return Sweep(model, rows, trainer.marks, endings)
 
-    seeds = _checked(seeds)
+
+class _Trainer:
+    """The network is compiled once, and only its starting numbers change."""
+
+    def __init__(self, model: MLP, rows: Rows, settings: Settings) -> None:
+        self.model, self.rows, self.settings = model, rows, settings
+        self.marks = spaced_epochs(settings.epochs, CURVE_POINTS)
+        self.descent = Descent(
+            training.traced_loss(model, settings.engine), rows, settings, cores=1
+        )
+        self.outputs = training.predictor(model, dataset.split(rows)[0], settings.engine)
+        self.outputs(model.numbers())  # So it is compiled here, and not by each thread.
+        self.stopped = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Trainer, (self.model, self.rows, self.settings)
+
+    def _check_stopped(self, steps: int) -> None:
+        if self.stopped:
+            raise InterruptedError
+
+    def ending(self, seed: int) -> Ending:
+        try:
+            params, loss, history = self.descent.run(
+                self.model.start(seed), seed, self._check_stopped
+            )
+        except FloatingPointError:
+            return Ending(seed, math.nan, [], params=[], curve=[])
+        wrong = measures.wrong_rows(self.model.head, self.outputs(params), self.rows.columns[-1])
+        history.append(loss)
+        return Ending(seed, loss, wrong, params=params, curve=[history[k] for k in self.marks])
+
+    def endings(self, seeds: list[int]) -> list[Ending]:
+        return [self.ending(seed) for seed in seeds]
+
+
+def _on_threads(trainer: _Trainer, seeds: list[int], progress: Progress) -> list[Ending]:
+    found: dict[int, Ending] = {}
+    tasks, caller = enumerate(seeds), threading.current_thread()
+
+    def work() -> None:
+        for i, seed in tasks:
+            found[i] = trainer.ending(seed)
+            if threading.current_thread() is caller:
+                progress.advance(len(found) - progress.done)
+
+    try:  # Only machine code can run on several cores at once.
+        in_python = trainer.settings.engine in ("eager", "python")
+        threads.together(work, 1 if in_python else min(threads.cores(), len(seeds)), join_in=True)
+    finally:
+        trainer.stopped = True
+    return [found[i] for i in range(len(seeds))]
+
+
+def _on_executor(
+    trainer: _Trainer, seeds: list[int], executor: Executor, progress: Progress
+) -> list[Ending]:
     size = min(SEEDS_PER_TASK, math.ceil(len(seeds) / TASKS))
-    task = functools.partial(
-        _train_seeds, rows=rows, hidden=model.hidden, head=model.head, settings=settings
-    )
-    pool, stop = executor or ThreadPoolExecutor(threads.cores()), threading.Event()
     futures, endings = [], []
     try:
         for start in range(0, len(seeds), size):
-            futures.append(
-                pool.submit(task, seeds[start : start + size], None if executor else stop)
-            )
-        with Progress(len(seeds), "seed") as progress:
-            for future in futures:
-                endings += future.result()
-                progress.advance(len(endings) - progress.done)
+            futures.append(executor.submit(trainer.endings, seeds[start : start + size]))
+        for future in futures:
+            while not future.done():  # On Windows, a wait with no timeout does not hear Ctrl-C.
+                time.sleep(0.01)
+            endings += future.result()
+            progress.advance(len(endings) - progress.done)
     finally:
-        stop.set()
         for future in futures:
             future.cancel()
-        if not executor:
-            pool.shutdown(wait=False)
-    return Sweep(model, rows, spaced_epochs(settings.epochs, CURVE_POINTS), endings)
+    return endings
 
 
 def _checked(seeds: Any) -> list[int]:
@@ -167,39 +220,6 @@ def _checked(seeds: Any) -> list[int]:
 def spaced_epochs(epochs: int, steps: int) -> list[int]:
     """Epochs from 0 to the last, in even steps on a logarithmic axis."""
     return sorted({round((epochs + 1) ** (i / steps)) - 1 for i in range(steps + 1)})
-
-
-def _train_seeds(
-    seeds: list[int],
-    stop: threading.Event | None,
-    *,
-    rows: Rows,
-    hidden: list[int],
-    head: Head,
-    settings: Settings,
-) -> list[Ending]:
-    """One task. The network is traced once, and only its starting numbers change."""
-
-    def note(steps: int) -> None:
-        if stop and stop.is_set():
-            raise InterruptedError
-
-    X, Y = dataset.split(rows)
-    new = functools.partial(MLP, len(X.columns), hidden, **heads.arguments(head.classes))
-    model, marks = new(), spaced_epochs(settings.epochs, CURVE_POINTS)
-    descent = Descent(training.traced_loss(model, settings.engine), rows, settings, cores=1)
-    outputs, endings = training.predictor(model, X, settings.engine), []
-    for seed in seeds:
-        start = new(seed=seed).numbers()
-        try:
-            params, loss, history = descent.run(start, seed, note)
-        except FloatingPointError:
-            endings.append(Ending(seed, math.nan, [], [], []))
-        else:
-            wrong = measures.wrong_rows(head, outputs(params), Y)
-            history.append(loss)
-            endings.append(Ending(seed, loss, wrong, params, [history[epoch] for epoch in marks]))
-    return endings
 
 
 def _group(endings: list[Ending], rows: int, unit: float) -> list[Minimum]:

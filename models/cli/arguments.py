@@ -9,7 +9,7 @@ import warnings
 from typing import Any, NoReturn
 
 from tinygrad_lite import __version__
-from tinygrad_lite.compiler import engines
+from tinygrad_lite.training import ENGINES
 
 from . import commands, streams
 from .source import DECIMAL_MARKS
@@ -60,7 +60,7 @@ def _training_options(command: Parser) -> None:
         "--epochs", type=int, default=2000, metavar="N", help="passes over the rows (default: 2000)"
     )
     add("--batch-size", type=int, metavar="N", help="rows in each step (default: all)")
-    add("--engine", choices=engines.NAMES, help="what runs the training (default: the fastest)")
+    add("--engine", choices=ENGINES, help="what runs the training (default: the fastest)")
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--plot", metavar="FILE", help="write a plot: .png, .svg or .pdf")
     add = command.add_argument_group(

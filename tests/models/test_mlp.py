@@ -153,3 +153,12 @@ def test_ring_data_follows_its_recipe():
 
 def test_an_activation_may_return_a_plain_number():
     assert MLP(1, 1, activation=lambda z: max(z, 0.0))([-1]).data == 0.5
+
+
+def test_a_changed_method_is_trained_as_it_is_now(monkeypatch):
+    def loss(engine):
+        return train(MLP(2, 3), X, Y, epochs=3, engine=engine).loss
+
+    before, plain = loss(None), Neuron.__call__
+    monkeypatch.setattr(Neuron, "__call__", lambda self, x: 2 * plain(self, x))
+    assert before != loss(None) == close(loss("eager"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..ops import Op
@@ -37,7 +38,8 @@ class Program(NamedTuple):
     index_errors: tuple[str, ...] = ()
 
     def custom_ops(self) -> list[Op]:
-        return [op for op, _ in self.code if op not in BUILT_IN and type(op) is not Primitive]
+        found = dict.fromkeys(map(itemgetter(0), self.code))
+        return [op for op in found if op not in BUILT_IN and type(op) is not Primitive]
 
     def check_index(self, error: float, index: float, place: str = "") -> None:
         if error:

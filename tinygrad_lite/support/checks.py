@@ -19,6 +19,8 @@ def is_bool(x: Any) -> bool:
 
 def is_integer(x: Any) -> bool:
     """Whether `x` is an integer of Python's or NumPy's."""
+    if type(x) is int:
+        return True
     return hasattr(x, "__index__") and not (isinstance(x, Value) or is_bool(x) or is_sequence(x))
 
 
@@ -65,7 +67,7 @@ def is_sequence(x: Any) -> bool:
     """Whether `x` holds items in an order, as a list, an array or a generator does."""
     if isinstance(x, (list, tuple)):
         return True
-    if isinstance(x, (float, Value, str, bytes, Mapping, Set)):
+    if isinstance(x, (float, int, Value, str, bytes, Mapping, Set)):
         return False
     return isinstance(x, Iterable) and getattr(x, "shape", None) != ()
 

@@ -20,6 +20,8 @@ def together(work: Callable[[], None], count: int, *, join_in: bool) -> None:
     Python cannot see Ctrl-C from inside machine code, so this thread should `join_in` on short
     work only. If the wait is interrupted, the caller must tell the other threads to stop.
     """
+    if count == 1 and join_in:
+        return work()
     errors: list[BaseException] = []
 
     def guarded() -> None:

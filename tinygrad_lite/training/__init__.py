@@ -8,8 +8,19 @@ rowwise     a function of parameters and one row, traced once
 descent     sgd, and the loop around compiled code
 """
 
+from ..compiler.engines import NAMES as ENGINES
 from .descent import Descent, Fit, Settings
 from .rows import Rows, as_column, as_rows
 from .rowwise import Loss, RowFunction
 
-__all__ = ["Descent", "Fit", "Loss", "RowFunction", "Rows", "Settings", "as_column", "as_rows"]
+__all__ = [
+    "ENGINES",
+    "Descent",
+    "Fit",
+    "Loss",
+    "RowFunction",
+    "Rows",
+    "Settings",
+    "as_column",
+    "as_rows",
+]

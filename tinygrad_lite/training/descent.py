@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, NoReturn
 
 from ..compiler import engines
 from ..compiler.backend import Epochs, Job, Loop
-from ..compiler.gradient import has_branches
 from ..compiler.trace import Program, trace_faithfully
 from ..ops import Rule
 from ..support import checks, threads
@@ -43,8 +42,10 @@ class Settings(NamedTuple):
         if checks.integer("epochs", self.epochs, least=0) > MAX_EPOCHS:
             raise ValueError(f"epochs is {self.epochs:,}, and the limit is {MAX_EPOCHS:,}")
         size = self.batch_size
-        return self._replace(
+        return Settings(
             lr=checked_lr(self.lr),
+            engine=self.engine,
+            optimizer=self.optimizer,
             epochs=int(self.epochs),
             batch_size=None if size is None else checks.integer("batch_size", size, least=1),
             seed=checks.integer("seed", self.seed),
@@ -93,31 +94,29 @@ def sgd(
     table = as_rows("rows", rows)
     settings = Settings(
         lr, epochs, batch_size, seed, engine=engine, optimizer=optimizer, weight_decay=weight_decay
-    )
+    ).checked()
     function = Loss(loss, params, len(table.columns), engine)
     fit = Descent(function, table, settings).fit(function.parameters.numbers)
     return fit._replace(params=function.parameters.with_numbers(fit.params))
 
 
 class Descent:
-    """A loss that is compiled for one table, ready to descend from any start."""
+    """A loss that is compiled for one table, ready to descend from any start.
+
+    Its settings must have been `checked`.
+    """
 
     def __init__(self, loss: Loss, rows: Rows, settings: Settings, cores: int = 0) -> None:
-        self.loss, self.rows, self.settings = loss, rows, settings.checked()
+        self.loss, self.rows, self.settings = loss, rows, settings
         self.batch = min(len(rows), self.settings.batch_size or len(rows))
         self.batches = math.ceil(len(rows) / self.batch)  # In each epoch.
         self.cores = cores or threads.cores()
         self.update = Update(settings.optimizer, settings.weight_decay)
         if loss.engine != "eager":
-            self.is_exact = not has_branches(loss.program)
-            self.loop = self._compile(exact=False)
+            gradient, self.is_exact = loss.first_gradient
+            self.loop = self._compile(gradient)
 
-    def _compile(self, exact: bool) -> Loop:
-        gradient = self.loss.gradient(exact)
-        # A custom operation that needs floats may raise, so it must not run in an untaken branch.
-        if gradient is None or (gradient.custom_ops() and not exact):
-            self.is_exact = True
-            return self._compile(exact=True)
+    def _compile(self, gradient: Program) -> Loop:
         plain_rule = self.settings.optimizer is None and not self.update.weight_decay
         update = _plain_update() if plain_rule else _traced(self.update)
         back_end, (gradient, update) = engines.choose(self.loss.engine, gradient, update)
@@ -127,7 +126,7 @@ class Descent:
 
     @functools.cached_property
     def exact_loop(self) -> Loop:
-        return self._compile(exact=True)
+        return self._compile(self.loss.exact_gradient)
 
     def fit(self, start: Sequence[float]) -> Fit:
         """Descend from a flat list of numbers, with a progress bar."""

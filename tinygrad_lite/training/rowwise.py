@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..compiler import engines
+from ..compiler.backend import BackEnd
 from ..compiler.fuse import fuse
-from ..compiler.gradient import exact_gradient, quick_gradient
+from ..compiler.gradient import exact_gradient, has_branches, quick_gradient
 from ..compiler.trace import Program, trace_faithfully
 from ..support import checks
 from ..transforms.data import Number
@@ -52,11 +53,9 @@ class RowFunction:
     def _results(self, returned: Any) -> list[Scalar]:
         return checks.scalars("the result", returned)
 
-    def gradient(self, exact: bool) -> Program | None:
-        """See compiler/gradient.py. Custom rules may read what has changed, so they run anew."""
-        if self.program.custom_ops():
-            return exact_gradient(self.program) if exact else quick_gradient(self.program)
-        return _known_exact(self.program) if exact else _known_quick(self.program)
+    @functools.cached_property
+    def _chosen(self) -> tuple[BackEnd, list[Program]]:
+        return engines.choose(self.engine, self.program)
 
     def on_values(
         self, numbers: Sequence[float]
@@ -76,7 +75,7 @@ class RowFunction:
             _, call = self.on_values(numbers)
             results = [[y.data for y in call(row)] for row in rows]
             return [list(column) for column in zip(*results, strict=True)]
-        back_end, (program,) = engines.choose(self.engine, self.program)
+        back_end, (program,) = self._chosen
         columns = back_end.columns(program, list(numbers), rows)
         if program.index_errors:
             *columns, errors, indices = columns
@@ -86,7 +85,21 @@ class RowFunction:
 
 
 class Loss(RowFunction):
-    """A RowFunction that returns one number."""
+    """A RowFunction that returns one number. See compiler/gradient.py for its two gradients."""
+
+    @functools.cached_property
+    def exact_gradient(self) -> Program:
+        # A custom operation's rules may read something that has changed, so they run anew.
+        return (exact_gradient if self.program.custom_ops() else _known_exact)(self.program)
+
+    @functools.cached_property
+    def first_gradient(self) -> tuple[Program, bool]:
+        """The quickest one that is safe to try, and whether it is exact."""
+        quick = (quick_gradient if self.program.custom_ops() else _known_quick)(self.program)
+        # A custom operation that needs floats may raise, so it must not run in an untaken branch.
+        if quick is None or quick.custom_ops():
+            return self.exact_gradient, True
+        return quick, not has_branches(self.program)
 
     def _results(self, returned: Any) -> list[Scalar]:
         return [checks.one_value("loss", returned)]

@@ -19,8 +19,8 @@ class Memory:
     """Zeroed pieces of floats, each of which starts on a cache line."""
 
     def __init__(self, *sizes: int) -> None:
-        self.floats = array("d", [0.0]) * (sum(map(padded, sizes)) + CACHE_LINE)
-        base = address(self.floats)
+        self.floats = array("d", [0.0]) * (sum(sizes) + CACHE_LINE * (len(sizes) + 1))
+        base = self.floats.buffer_info()[0]
         start = -(base // 8) % CACHE_LINE
         self.starts, self.addresses = [], []
         for size in sizes:
