@@ -92,19 +92,24 @@ def learning(folder):
     at_most("the slowest file, as a whole command", duration(max(times)), "", max(times), 3, " s")
 
 
+def read(cell, columns, rows):
+    """Add a line for the memory that a file of such cells takes, and return the time."""
+    with open("numbers.csv", "w") as file:
+        for i in range(rows):
+            print(*[cell() for _ in range(columns)], i % 2, sep=",", file=file)
+    size = os.path.getsize("numbers.csv")
+    peak, seconds = map(float, python("-c", READ, "numbers.csv").split())
+    work = f"peak memory to read {rows:,} rows of {columns} cells like {cell()}"
+    at_most(work, f"{peak / 1e6:.0f} MB", f"the file's {size / 1e6:.0f} MB", peak / size, 6)
+    return seconds
+
+
 def reading():
-    rng, times = random.Random(0), []
-    for rows in (70_000, 700_000):
-        with open("numbers.csv", "w") as file:
-            for i in range(rows):
-                print(*[f"{rng.gauss(0, 1):.4f}" for _ in range(10)], i % 2, sep=",", file=file)
-        size = os.path.getsize("numbers.csv")
-        peak, seconds = map(float, python("-c", READ, "numbers.csv").split())
-        times.append(seconds)
-        work = f"peak memory to read {size / 1e6:.0f} MB of numbers"
-        at_most(work, f"{peak / 1e6:.0f} MB", "the file's size", peak / size, 6)
-    small, large = times
+    rng = random.Random(0)
+    small, large = (read(lambda: f"{rng.gauss(0, 1):.4f}", 10, n) for n in (70_000, 700_000))
     at_most("time for 10 times the rows", duration(large), duration(small), large / small, 12)
+    read(lambda: rng.randrange(256), 784, 5000)
+    read(lambda: rng.randrange(10), 10, 500_000)  # The worst case: 2 bytes become a float of 8.
 
 
 def main():

@@ -55,7 +55,7 @@ def _locate(model: MLP, file: CsvFile) -> Sequence[int]:
                 f"{cells.some(names, 12)}"
             )
         return [file.find(name) for name in names]
-    used = [j for j, column in enumerate(file.columns) if column.mostly_numbers]
+    used = [j for j, column in enumerate(file.columns) if column.kinds.mostly_numbers]
     if len(used) > model.inputs:
         used = [j for j in used if not columns.is_id(file, j)]
     if len(used) != model.inputs:

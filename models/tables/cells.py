@@ -6,7 +6,8 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 GAPS_AMONG_NUMBERS = GAPS | {"-", "--", "–", "—", ".", "none"}  # Among words, these are words.
@@ -47,16 +48,28 @@ def readings(cell: str) -> dict[str, float]:
 
 
 def is_number(cell: str) -> bool:
-    return bool(readings(cell))
+    return bool(NUMBER["."].fullmatch(cell) or readings(cell))  # The first test is quicker.
 
 
 def is_word(cell: str) -> bool:
     return not is_number(cell) and tidy(cell).lower() not in GAPS_AMONG_NUMBERS
 
 
-def mostly_numbers(column: Sequence[str]) -> bool:
-    """Whether at least half of the filled cells are numbers."""
-    return sum(map(is_number, column)) >= max(1, sum(map(is_word, column)))
+class Kinds(NamedTuple):
+    """How many of some cells are numbers, and how many are words. The rest are gaps."""
+
+    numbers: int
+    words: int
+
+    @property
+    def mostly_numbers(self) -> bool:
+        return self.numbers >= max(1, self.words)
+
+
+def kinds(column: Iterable[str]) -> Kinds:
+    found = list(column)
+    others = [cell for cell in found if not is_number(cell)]
+    return Kinds(len(found) - len(others), sum(map(is_word, others)))
 
 
 def proves(cell: str, mark: str) -> bool:

@@ -21,8 +21,10 @@ ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|#|index|unnamed: 0)|.*[a-z]I[d
 
 def is_numeric(column: Column) -> bool:
     """A few words among numbers are slips, which reading will refuse. More make the column text."""
-    numbers, words = (sum(map(test, column.sample)) for test in (cells.is_number, cells.is_word))
-    return column.mostly_numbers and words <= max(STRAY_WORDS, STRAY_SHARE * (numbers + words))
+    numbers, words = column.kinds
+    return column.kinds.mostly_numbers and words <= max(
+        STRAY_WORDS, STRAY_SHARE * (numbers + words)
+    )
 
 
 def values(column: Iterable[str], most: int) -> list[str]:
@@ -62,7 +64,7 @@ def _useless(file: CsvFile, j: int) -> str | None:
     if found < 2:
         return "one value" if found else "empty"
     if found > FEW_VALUES or 2 * found > sum(key is not None for key in map(cells.key, column)):
-        if column.mostly_numbers:
+        if column.kinds.mostly_numbers:
             word = next(filter(cells.is_word, column))
             return f'numbers mixed with text, such as "{cells.tidy(word):.20}"'
         return "text with many values"
@@ -71,7 +73,7 @@ def _useless(file: CsvFile, j: int) -> str | None:
 
 def _counts_rows(file: CsvFile, j: int) -> bool:
     column = file.columns[j]
-    first = cells.key(column.sample[0])
+    first = cells.key(column.first)
     if len(file.lines) < ENOUGH_ROWS or not first or not first[0].is_integer():
         return False
     pairs = zip(column, count(int(first[0])), strict=False)
@@ -105,7 +107,7 @@ def classes(file: CsvFile, j: int, positive: str | None) -> list[str]:
             f"{file.place(j)} needs two classes, but has {found}: choose the label with --target"
         )
     if not file.header and len(names) > 2 and len(file.lines) >= ENOUGH_ROWS:
-        first = cells.tidy(column.sample[0])
+        first = cells.tidy(column.first)
         if cells.is_word(first) and Counter(map(cells.key, column))[cells.key(first)] == 1:
             raise ValueError(
                 f'{file.place(j, 0)}: no other row has the class "{first:.40}": start '

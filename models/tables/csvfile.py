@@ -20,7 +20,7 @@ from . import cells, layout
 MAX_BYTES = 500_000_000
 SEPARATORS = "\t;|, "  # If several fit, the first wins: a comma may be a decimal mark.
 TOP = 200  # Rows from which the layout is judged.
-CHUNK = 500  # Rows that are held as separate strings at one time.
+CHUNK_ROWS, CHUNK_CELLS = 500, 50_000  # About the most that are separate strings at one time.
 SAMPLE = 1000  # About the most cells from which a column is judged.
 QUOTED = re.compile(r"\"[^\"]*\"|['\"]")
 SPACES = re.compile(r" +")
@@ -33,9 +33,11 @@ class Column:
 
     def __init__(self) -> None:
         self.chunks: list[str] = []
+        self.length = 0
 
     def extend(self, more: Sequence[str]) -> None:
         self.chunks.append("\0".join(more))
+        self.length += len(more)
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(chunk.split("\0") for chunk in self.chunks)
@@ -47,14 +49,14 @@ class Column:
     def is_blank(self) -> bool:
         return not any(map(str.strip, self))
 
-    @functools.cached_property
-    def sample(self) -> list[str]:
-        """Cells from all parts of the column."""
-        return list(islice(self, 0, None, 1 + (len(self.chunks) - 1) * CHUNK // SAMPLE))
+    @property
+    def first(self) -> str:
+        return self.chunks[0].partition("\0")[0]
 
     @functools.cached_property
-    def mostly_numbers(self) -> bool:
-        return cells.mostly_numbers(self.sample)
+    def kinds(self) -> cells.Kinds:
+        """Of a sample of cells from all parts of the column."""
+        return cells.kinds(islice(self, 0, None, 1 + self.length // SAMPLE))
 
 
 class CsvFile:
@@ -153,10 +155,12 @@ class CsvFile:
         return row[:width]
 
     def _fill(self, rows: Iterator[Row]) -> None:
-        width, chunk = len(self.columns), list(islice(rows, CHUNK))
+        width = len(self.columns)
+        size = min(CHUNK_ROWS, 10 + CHUNK_CELLS // width)
+        chunk = list(islice(rows, size))
         while chunk:
-            following = list(islice(rows, CHUNK))
-            if len(following) < CHUNK:
+            following = list(islice(rows, size))
+            if len(following) < size:
                 chunk, following = self._without_totals(chunk + following), []
             self.lines.extend(line for line, _ in chunk)
             fitted = [row if len(row) == width else self._fitted(line, row) for line, row in chunk]
@@ -195,7 +199,7 @@ class CsvFile:
         `usual` is the mark of the file that a model was trained on.
         """
         for group in (used, range(len(self.columns))):
-            columns = [self.columns[j] for j in group if self.columns[j].mostly_numbers]
+            columns = [self.columns[j] for j in group if self.columns[j].kinds.mostly_numbers]
             marks = [
                 mark
                 for mark in ".,"

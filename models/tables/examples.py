@@ -55,6 +55,7 @@ def read(file: CsvFile, choices: Choices) -> Examples:
         scale = _scale(file, target, array("d", compress(labels, training)))
         label = Label(label.name, [], *scale)
         labels = label.scaled(labels)
+    labels = array("d", compress(labels, labelled))
 
     features: list[Feature] = []
     inputs: list[array[float]] = []
@@ -72,7 +73,7 @@ def read(file: CsvFile, choices: Choices) -> Examples:
         gaps[feature.name] = feature.filled(compress(column, labelled))
         features.append(feature)
 
-    rows = Rows([*inputs, array("d", compress(labels, labelled))], sum(labelled))
+    rows = Rows([*inputs, labels], len(labels))
     rows, held_out = divide(rows, bytes(compress(test, labelled)))
     schema = Schema(
         features,

@@ -32,7 +32,7 @@ def find(rows: list[list[str]], expect_header: bool) -> Layout:
     width = Counter(reversed(widths)).most_common(1)[0][0]
     full = [row for row in plain if len(row) == width]
     columns = list(zip(*full[len(full) // 2 :], strict=True))
-    numeric = [j for j, column in enumerate(columns) if cells.mostly_numbers(column)]
+    numeric = [j for j, column in enumerate(columns) if cells.kinds(column).mostly_numbers]
     used = sum(any(map(str.strip, column)) for column in columns)
 
     def numbers(row: list[str]) -> int:

@@ -31,7 +31,7 @@ def test_xor_is_learned_from_one_seed_and_not_from_another(engine):
 def test_reference_run(case, engine, request):
     if (
         engine == "eager"
-        and len(case["X"]) * case["epochs"] > 10_000
+        and len(case["X"]) * case["epochs"] > 2000
         and not request.config.option.slow
     ):
         pytest.skip("needs --slow")

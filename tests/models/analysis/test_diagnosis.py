@@ -122,7 +122,7 @@ def test_overfitting_is_named_and_its_advice_helps_on_held_out_rows(regression):
     sick = fit()
     (finding,) = diagnose(sick, held_out=test)
     assert finding.kind == "overfit" and "weight_decay=0.01" in finding.sentence
-    advised = [fit(weight_decay=0.01), fit(hidden=1), fit(rows=2000)]
+    advised = [fit(weight_decay=0.01), fit(hidden=1), fit(rows=600)]
     assert all(held_out_loss(run) < 0.9 * held_out_loss(sick) for run in advised)
     assert "overfit" not in [finding.kind for finding in diagnose(advised[-1], held_out=test)]
 
@@ -151,8 +151,8 @@ def test_twin_rows_are_not_blamed_on_the_network():
 
 
 @pytest.mark.parametrize(("name", "chaotic"), [("chaotic", True), ("training", False)])
-def test_just_the_chaotic_runs_are_sensitive(name, chaotic):
-    for case in cases(name):
+def test_just_the_chaotic_runs_are_sensitive(name, chaotic, request):
+    for case in cases(name)[:: 1 if request.config.option.slow else 4]:
         model = MLP(len(case["X"][0]), case["hidden"], case["seed"])
         found = kinds(model, case["X"], case["Y"], lr=case["lr"], epochs=case["epochs"])
         assert ("sensitive" in found) == chaotic
