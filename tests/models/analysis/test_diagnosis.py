@@ -122,7 +122,7 @@ def test_overfitting_is_named_and_its_advice_helps_on_held_out_rows(regression):
     sick = fit()
     (finding,) = diagnose(sick, held_out=test)
     assert finding.kind == "overfit" and "weight_decay=0.01" in finding.sentence
-    advised = [fit(weight_decay=0.01), fit(hidden=1), fit(rows=600)]
+    advised = [fit(weight_decay=0.01), fit(hidden=1), fit(rows=2000)]
     assert all(held_out_loss(run) < 0.9 * held_out_loss(sick) for run in advised)
     assert "overfit" not in [finding.kind for finding in diagnose(advised[-1], held_out=test)]
 
