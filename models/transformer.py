@@ -145,5 +145,5 @@ if __name__ == "__main__":
     args = parser.parse_args()
     try:
         main(args.path, args.passes)
-    except (OSError, ValueError, KeyboardInterrupt) as error:
-        sys.exit(f"{args.path}: {getattr(error, 'strerror', 0) or str(error) or 'interrupted'}")
+    except (OSError, ValueError, MemoryError, KeyboardInterrupt) as error:
+        sys.exit(f"{args.path}: {getattr(error, 'strerror', 0) or str(error) or repr(error)}")

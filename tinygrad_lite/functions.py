@@ -96,10 +96,10 @@ def pick(table: Sequence[Item], index: Scalar) -> Item:
 def _pick(table: Sequence[Item], index: Any, message: str) -> Item:
     if not (checks.is_sequence(table) and len(table)):
         raise TypeError(f"pick needs a list with some items as its table, but got {table!r:.40}")
-    message = message.format("{:g}", len(table) - 1)
+    message = message.format("{:.12g}", len(table) - 1)
     if isinstance(index, Value) and index.is_tracer:
         return index.pick_from(table, message)  # type: ignore[attr-defined, no-any-return]
-    place = index.data if isinstance(index, Value) else checks.real("the index", index)
+    place = index.data if isinstance(index, Value) else checks.real("an index or a label", index)
     if not (place.is_integer() and 0 <= place < len(table)):
         raise IndexError(message.format(place))
     return table[int(place)]

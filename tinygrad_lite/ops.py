@@ -23,6 +23,8 @@ Rule = Callable[..., Any]
 class Op:
     """An operation: a name, a forward function, and one partial derivative for each input.
 
+    Each partial gets the result, and then the inputs.
+
     >>> cube = Op("cube", lambda x: x**3, lambda out, x: 3 * x * x)
     >>> cube(2)
     8.0
@@ -48,6 +50,8 @@ class Op:
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
 
+
+# The rules divide with `div`, which gives inf where Python's 1 / 0 would raise.
 
 add = Op("+", operator.add, lambda out, a, b: 1.0, lambda out, a, b: 1.0)
 sub = Op("-", operator.sub, lambda out, a, b: 1.0, lambda out, a, b: -1.0)

@@ -17,11 +17,18 @@ TAKES_STAR_ARGS = 4  # A flag of code objects.
 
 def number(x: Any) -> float:
     """Return a Python or NumPy number as a float, and refuse anything else."""
+    if type(x) is float:
+        return x
+    if isinstance(x, NumberLike):
+        x._refuse(
+            f"expected a real number, but got {x!r}, which is a Value already: use it as it is"
+        )
     if isinstance(x, NUMBERS):
         return float(x)
     if getattr(x, "shape", None) == () and hasattr(x, "item"):
         return number(x.item())
-    raise TypeError(f"expected a real number, but got {type(x).__name__} {x!r:.40}")
+    advice = ": on an array, use NumPy's own function" if hasattr(x, "__array__") else ""
+    raise TypeError(f"expected a real number, but got {type(x).__name__} {x!r:.40}{advice}")
 
 
 def check_rules(name: str, forward: object, partials: Sequence[object]) -> None:

@@ -1,4 +1,7 @@
-"""Value: a number that remembers how it was made, and the backward pass over that record."""
+"""Value: a number that remembers how it was made, and the backward pass over that record.
+
+Read the class as far as `backward`. Then read `apply` and `backpropagate`, which follow the class.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +29,7 @@ class Value(NumberLike):
     __slots__ = ("_data", "grad", "inputs", "label", "line", "op", "scope", "seen", "serial")
 
     def __init__(self, data: float, label: str = "") -> None:
+        # `data` is a property, so that nothing but a number can be assigned to it.
         self._data = data if type(data) is float else number(data)
         self.grad = 0.0
         self.op: Op | None = None  # The operation that made it. A leaf has none,
@@ -122,8 +126,9 @@ class Value(NumberLike):
 
     def apply_op(self, op: Op, *args: Scalar) -> Value:
         """A call such as `maximum(x, 2)` arrives here."""
-        result = self.detach() if op is ops.detach else apply(op, *args)
-        return apply(op, *map(as_value, args)) if result is NotImplemented else result
+        if op is ops.detach:
+            return self.detach()
+        return apply(op, self) if len(args) == 1 else apply(op, *map(as_value, args))
 
     @property
     def data(self) -> float:
@@ -149,7 +154,7 @@ def apply(op: Op, *args: Scalar) -> Value:
     for x in args:
         if not isinstance(x, Value):
             if not isinstance(x, NUMBERS):
-                return NotImplemented
+                return NotImplemented  # Python then asks the other operand, such as an array.
             x = Constant(x)
         elif x.is_tracer:  # It has no number, and keeps a record of its own.
             return x.operate(op, args)
@@ -168,7 +173,7 @@ def backpropagate(order: list[Value], watch: Watch | None = None) -> dict[Value,
     for node in reversed(order):  # All users of a node come first, so its gradient is complete.
         op = node.op
         if op is None or (upstream := grads.get(node)) is None:
-            continue
+            continue  # It is a leaf, or on a branch that was not taken.
         seen = node.seen
         used = op.used(*seen) if op.used else None
         for i, x in enumerate(node.inputs):
@@ -177,13 +182,13 @@ def backpropagate(order: list[Value], watch: Watch | None = None) -> dict[Value,
             local = float(op.partials[i](*seen))
             # Add, don't assign: a node that is used twice gets a contribution from each use.
             grads[x] = grads.get(x, 0.0) + upstream * local
-            if watch:
+            if watch:  # The stepper listens here.
                 watch(node, i, local, grads)
     return grads
 
 
 def topological_order(*roots: Value, since: int = 0) -> list[Value]:
-    """List the roots and all that they were made from, each Value after its inputs.
+    """List the roots and all that they were made from, in the order in which they were made.
 
     The walk does not look behind a Value that was made before the serial number `since`.
     """
@@ -195,7 +200,7 @@ def topological_order(*roots: Value, since: int = 0) -> list[Value]:
                 if x.serial not in found:
                     found.add(x.serial)
                     order.append(x)
-    order.sort(key=attrgetter("serial"))  # A Value is always made after its inputs.
+    order.sort(key=attrgetter("serial"))  # So each Value comes after its inputs.
     return order
 
 

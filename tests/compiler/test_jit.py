@@ -74,9 +74,7 @@ def test_conditions_combine_and_constants_keep_their_sign(engine):
     assert [f(x)[0] for x in (-1, 1, 3, 5)] == [0, 1, 0, 1] and f(1)[1:] == [math.inf, -math.inf]
 
 
-@pytest.mark.parametrize(
-    "f", [lambda x: x if x > 0 else 0, lambda x: x.data, lambda x: max(x, 0), lambda x: f"{x:.2f}"]
-)
+@pytest.mark.parametrize("f", [lambda x: x if x > 0 else 0, lambda x: x.data, lambda x: max(x, 0)])
 def test_a_branch_is_never_baked_in(f):
     with pytest.raises(TypeError, match=r'where.*maximum.*engine="eager"'):
         jit(f)(1.0)

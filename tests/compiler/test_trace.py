@@ -56,6 +56,7 @@ class Holder:
         return self.k * x
 
 
+VIEWED = {"k": 1}
 STATE = {
     "an item of a list": ([[1]], lambda s: s[0][0], lambda s: s[0].__setitem__(0, 10)),
     "a list's length": ([1], len, lambda s: s.append(1)),
@@ -83,6 +84,13 @@ STATE = {
         lambda s: setattr(s, "k", 5),
     ),
     "a partial": (functools.partial(sum, [1]), lambda s: s(), lambda s: s.args[0].append(9)),
+    "a view": (types.MappingProxyType(VIEWED), lambda s: s["k"], lambda s: VIEWED.update(k=5)),
+    "a shape": (np.ones((2, 3)), lambda s: s.shape[0], lambda s: s.resize((3, 2))),
+    "reloaded code": (
+        lambda: 1,
+        lambda s: s(),
+        lambda s: setattr(s, "__code__", (lambda: 2).__code__),
+    ),
     "a Value's data": (Value(1), lambda s: s.data, lambda s: setattr(s, "data", 10)),
     "a Value's sign": (Value(1), lambda s: s > 0, lambda s: setattr(s, "data", -1)),
     "a detached Value": (Value(1), lambda s: s.detach().data, lambda s: setattr(s, "data", 10)),
@@ -149,7 +157,7 @@ def impure_functions():
         lambda: random.random() < 0.999, lambda: np.random.rand() < 0.999,
         lambda: own.random() < 0.999, lambda: generator.random() < 0.999,
         lambda: legacy.rand() < 0.999, lambda: draw() < 0.999, lambda: next(count) < 50,
-        lambda: next(stream), lambda: stack.pop(), lambda: calls.append(1) or len(calls),
+        lambda: next(stream), lambda: stack.pop(), lambda: calls.append(1) or len(calls) > 9,
         lambda: np.random.default_rng().random(), counts, counts_in_an_attribute, counts_in_a_dict,
     ]  # fmt: skip
 
@@ -195,8 +203,8 @@ def test_printing_logging_caches_and_fixed_seeds_are_allowed(capsys, caplog):
         where.append(what)
 
     def f(x):
-        print("x is", x)
-        logger.warning("x is %s", x)
+        print(f"x is {x:.3f}")
+        logger.warning("x is %.3f", x)
         note(log, "called")
         holder.last = [x * 2]
         random.seed(0)
@@ -204,6 +212,58 @@ def test_printing_logging_caches_and_fixed_seeds_are_allowed(capsys, caplog):
 
     assert [jit(f)(1.0), one_step(lambda p, row: f(p))] == [7, -6]
     assert "x is" in capsys.readouterr().out and "x is" in caplog.text and log
+
+
+def test_the_size_of_a_table_is_watched_without_its_items(capsys):
+    rows, X = [[1.0]], np.ones((2, 3))
+    fast = jit(lambda x: print("traced") or x * len(rows) * X.shape[0])
+    assert fast(1) == 2
+    rows[0][0] = X[0, 0] = 5
+    assert fast(1) == 2 and capsys.readouterr().out == "traced\n"
+    rows.append([])
+    assert fast(1) == 4
+    X = np.ones((3, 2))
+    assert fast(1) == 6
+
+
+def test_what_is_only_within_reach_is_no_reason_to_refuse():
+    settings = {"k": 2, "batches": iter([1])}
+
+    def mean(items):
+        try:
+            return sum(items) / len(items)
+        except ZeroDivisionError:
+            return 0.0
+
+    assert jit(lambda v: settings["k"] * mean(v))([1, 2]) == 3
+
+
+def test_a_schedule_that_changes_the_loss_is_refused():
+    heat = [1]
+
+    def cooling(step):
+        heat[0] /= 2
+        return 0.1
+
+    with pytest.raises(TraceError, match="schedule"):
+        sgd(lambda p, row: p * heat[0], 0, [[0]], lr=cooling, epochs=3)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_test_of_type_sees_what_the_plain_function_would(engine):
+    def scale(x):
+        return x / 10 if isinstance(x, (int, float)) else x
+
+    assert jit(lambda x: [scale(x), scale(x + 5), grad(scale)(x)], engine)(5.0) == [0.5, 1, 1]
+    assert one_step(lambda p, row: scale(p) * scale(row[0] * 2), engine, [[5]]) == -1
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_rows_of_an_array_are_arrays(engine):
+    def loss(p, row):
+        return p * (np.sum(row == 1) + np.sum(np.sqrt(row[:2] * 4)))
+
+    assert one_step(loss, engine, np.array([[1, 4, 1]])) == -8
 
 
 def test_a_change_to_an_argument_is_refused():

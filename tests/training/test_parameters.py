@@ -75,7 +75,7 @@ def test_a_model_that_cannot_be_copied_or_holds_no_values_is_refused():
     ]:
         model = type("Model", (), {"parameters": lambda self, found=found: found})()
         with pytest.raises(TypeError, match=message):
-            sgd(lambda m, row: m.parameters()[0], model, [[0]], lr=1, epochs=1)
+            sgd(lambda m, row: m.parameters()[0], model, [[0]], lr=1, epochs=1, engine="eager")
 
 
 def test_neurons_with_no_seed_draw_from_random():
@@ -83,3 +83,36 @@ def test_neurons_with_no_seed_draw_from_random():
     weights = [w.data for part in (Neuron(2), *Layer(2, 2).neurons) for w in part.weights]
     rng = random.Random(3)
     assert weights == [rng.uniform(-1, 1) for _ in range(6)]
+
+
+class Stateful:
+    def __init__(self):
+        self.w, self.calls = Value(1), 0
+        self.double = 2 * self.w
+
+    def parameters(self):
+        return list({self.w})
+
+
+def test_the_eager_engine_returns_the_copy_that_it_trained():
+    def loss(model, row):
+        model.calls += 1
+        act = model.w
+        act += row[0]
+        return act
+
+    fit = sgd(loss, Stateful(), [[0], [1]], lr=1, epochs=2, engine="eager")
+    assert (fit.params.w.data, fit.params.calls) == (-1, 6)  # The last pass finds the final loss.
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_value_that_was_derived_before_the_run_is_refused(engine):
+    assert sgd(lambda m, row: m.w, Stateful(), [[0]], lr=1, epochs=1, engine=engine).loss == 0
+    with pytest.raises(TypeError, match="__init__"):
+        sgd(lambda m, row: m.double, Stateful(), [[0]], lr=1, epochs=1, engine=engine)
+
+
+def test_the_callers_model_is_noticed_in_a_late_row_too():
+    w = Value(1)
+    with pytest.raises(TypeError, match="closes over"):
+        sgd(lambda p, row: w if row[0] else p, w, [[0], [0], [1]], lr=1, epochs=1, engine="eager")

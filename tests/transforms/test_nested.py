@@ -118,9 +118,11 @@ def test_a_list_that_holds_itself_is_refused():
         grad(sum)(x)
 
 
-def test_a_data_frame_arrives_as_its_numbers():
-    frame = pd.DataFrame([[5.0, 7.0]])
-    assert jit(np.sum)(frame) == 12 and grad(lambda x: np.sum(x * x))(frame).tolist() == [[10, 14]]
+@pytest.mark.parametrize("x", [pd.DataFrame([[5.0, 7.0]]), pd.Series([1.0, 2.0])])
+@pytest.mark.parametrize("transform", [jit, grad])
+def test_a_pandas_object_is_refused_since_an_array_means_something_else(x, transform):
+    with pytest.raises(TypeError, match="to_numpy"):
+        transform(lambda x: x.std())(x)
 
 
 def test_a_derivative_pickles_and_can_be_a_method():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..ops import Op
+from ..ops import Op, div, power
 from ..transforms import modes
 from ..transforms.outside import Outside
 from ..transforms.tape import BUILT_IN, Instruction, Operand, Tape, TraceError, Tracer, variable
@@ -70,15 +70,20 @@ def trace_faithfully(
     The program is right for as long as the state that `roots` can reach stays as it is.
     """
     outside = Outside(*roots)
-    if caught := outside.own_names & ARITHMETIC_ERRORS:
-        raise TraceError(
-            f"the function expects a {min(caught)}, but arithmetic on Values gives inf or NaN and "
-            "never raises one: test for that case with where(condition, a, b)"
-        )
-    for name in outside.own_iterators:
-        raise _unrepeatable(f"takes items from `{name}`")
+    if outside.own_iterators and outside.own_names & {"next", "__next__", "send"}:
+        raise _unrepeatable(f"takes items from `{outside.own_iterators[0]}`")
     program = _record(tape, call, names)
-    if outside.drawn_from() or not outside.is_unchanged() or outside.own_names & MAKES_A_GENERATOR:
+    if (
+        outside.inspects
+        and (caught := outside.own_names & ARITHMETIC_ERRORS)
+        and _may_raise(program)
+    ):
+        raise TraceError(
+            f"the function catches {min(caught)}, but arithmetic on Values gives inf or NaN and "
+            "never raises it: test for that case with where(condition, a, b)"
+        )
+    may_differ = outside.own_iterators or outside.own_names & MAKES_A_GENERATOR
+    if may_differ or outside.drawn_from() or not outside.is_unchanged():
         # A first call may fill a cache or set a seed. It is a second change that tells.
         outside = Outside(*roots)
         tape.rewind()
@@ -91,6 +96,11 @@ def trace_faithfully(
             raise _unrepeatable("computes something else each time that it is called")
         outside = Outside(*roots)
     return program, outside
+
+
+def _may_raise(program: Program) -> bool:
+    """Whether the same arithmetic on floats could raise an error."""
+    return any(op is power or (op is div and isinstance(x[1], int)) for op, x in program.code)
 
 
 def _unrepeatable(what: str) -> TraceError:

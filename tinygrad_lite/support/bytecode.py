@@ -7,7 +7,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -16,6 +15,8 @@ INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
 
 LOADS_A_VARIABLE = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"}
 LOADS_AN_ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM"}
+CALLS = {"CALL", "PRECALL", "CALL_FUNCTION"}
+SIZES = ("shape", "size", "ndim")
 LOOKS_AT_TYPES_OR_ERRORS = {"MATCH_CLASS", "POP_EXCEPT"}
 
 
@@ -23,6 +24,7 @@ class Reads(NamedTuple):
     """The names in a piece of code, and in the functions that are defined inside it."""
 
     variables: frozenset[str]
+    measured: frozenset[str]  # Variables of which it reads the size, as in len(rows) or X.shape.
     attributes: frozenset[str]  # With every text in the code, since getattr could be given one.
     modules: frozenset[str]  # Those that it imports.
     inspects: bool  # Whether it catches errors or matches on classes.
@@ -41,13 +43,20 @@ def is_library(module: Mapping[str, Any]) -> bool:
 @functools.lru_cache(maxsize=1024)
 def reads(code: CodeType) -> Reads:
     """A list that the code only appends to is a log. It is not read, so it is left out."""
-    found = [a for a, b in pairwise(_instructions(code)) if b.argval not in ("append", "extend")]
+    found, measured, every = [], set(), list(_instructions(code))
+    for before, x, after in zip([every[-1], *every], every, every[1:], strict=False):
+        is_length = before.argval == "len" and after.opname in CALLS
+        if x.opname in LOADS_A_VARIABLE and (is_length or after.argval in SIZES):
+            measured.add(x.argval)
+        elif after.argval not in ("append", "extend"):
+            found.append(x)
     texts = [x.argval for x in found if x.opname == "LOAD_CONST" and isinstance(x.argval, str)]
     return Reads(
         variables=frozenset(x.argval for x in found if x.opname in LOADS_A_VARIABLE),
         attributes=frozenset(
             [*texts, *(x.argval for x in found if x.opname in LOADS_AN_ATTRIBUTE)]
         ),
+        measured=frozenset(measured),
         modules=frozenset(x.argval for x in found if x.opname == "IMPORT_NAME"),
         inspects=any(x.opname in LOOKS_AT_TYPES_OR_ERRORS for x in found),
     )
@@ -56,7 +65,9 @@ def reads(code: CodeType) -> Reads:
 def _instructions(code: CodeType) -> Iterator[Any]:
     import dis
 
-    yield from dis.get_instructions(code)
+    yield from (
+        x for x in dis.get_instructions(code) if x.opname not in ("PUSH_NULL", "EXTENDED_ARG")
+    )
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _instructions(constant)

@@ -5,6 +5,7 @@ optimizers  the rules that move a parameter
 parameters  the numbers in a model or in nested containers
 rows        the data
 rowwise     a function of parameters and one row, traced once
+freshness   what the eager engine checks of a loss
 descent     sgd, and the loop around compiled code
 """
 

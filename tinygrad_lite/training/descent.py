@@ -15,10 +15,12 @@ from ..compiler.trace import Program, trace_faithfully
 from ..ops import Rule
 from ..support import checks, threads
 from ..support.progress import Progress
-from ..transforms.tape import Tape
-from ..value import Value, topological_order
+from ..transforms.tape import Tape, TraceError
+from ..value import Value
 from . import plain
+from .freshness import Freshness
 from .optimizers import Optimizer, Schedule, Update, checked_lr, rate
+from .parameters import Parameters
 from .rows import Rows, as_rows
 from .rowwise import Loss
 
@@ -95,9 +97,10 @@ def sgd(
     settings = Settings(
         lr, epochs, batch_size, seed, engine=engine, optimizer=optimizer, weight_decay=weight_decay
     ).checked()
-    function = Loss(loss, params, len(table.columns), engine)
+    function = Loss(loss, params, len(table.columns), engine, as_arrays=checks.is_array(rows))
     fit = Descent(function, table, settings).fit(function.parameters.numbers)
-    return fit._replace(params=function.parameters.with_numbers(fit.params))
+    trained = Parameters(function.latest_copy()) if engine == "eager" else function.parameters
+    return fit._replace(params=trained.with_numbers(fit.params))
 
 
 class Descent:
@@ -159,15 +162,10 @@ class Descent:
         optimizer = Optimizer(
             leaves or [Value(0)], settings.lr, settings.optimizer, settings.weight_decay
         )
-        order, checked = array("I", range(len(rows))), False
+        order, check = array("I", range(len(rows))), Freshness(self.loss.parameters.found, leaves)
 
         def row_loss(row: plain.Row) -> Value:
-            nonlocal checked
-            (result,) = call(row)
-            if not checked:
-                checked = True
-                self._check_uses_its_own(result)
-            return result
+            return check.of(lambda: call(row)[0])
 
         def batches() -> Iterator[list[tuple[float, ...]]]:
             picks = shuffle(order, self._draws(rng, 1)) if rng else order
@@ -177,19 +175,11 @@ class Descent:
 
         for epoch in range(1, settings.epochs + 1):
             history.append(plain.epoch(row_loss, batches(), optimizer) / len(rows))
+            check.callers_untouched()
             if not (math.isfinite(history[-1]) and all(math.isfinite(p.data) for p in leaves)):
                 self._diverged([], "in", epoch)
         loss = sum(row_loss(row).data for row in rows) / len(rows)
         return [p.data for p in leaves], loss, history
-
-    def _check_uses_its_own(self, result: Value) -> None:
-        """A loss that reads the caller's Values, not its first argument, would train nothing."""
-        callers = {id(p) for p in self.loss.parameters.found}
-        if any(id(node) in callers for node in topological_order(result)):
-            raise TypeError(
-                "loss closes over a Value of params, which sgd never changes: compute with the "
-                "copy that loss gets as its first argument"
-            )
 
     def _compiled(
         self, start: Sequence[float], rng: random.Random | None, advance: Callable[[int], None]
@@ -206,6 +196,10 @@ class Descent:
                 rates=array("d", [rate(lr, step) for step in steps] if callable(lr) else [lr]),
                 history=array("d", [0.0]) * count,
             )
+            if callable(lr) and not self.loss.outside.is_unchanged():
+                raise TraceError(
+                    'the schedule changes something that the loss reads: use engine="eager"'
+                )
             step = 0
             while step < len(steps):
                 wanted = range(step, min(step + loop.steps_at_once, len(steps)))

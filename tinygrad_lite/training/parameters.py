@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 from ..support import checks
 from ..transforms import nested
+from ..transforms.tape import Tracer
 from ..value import Value
 
 
@@ -99,6 +101,8 @@ def _copy(model: Any, memo: dict[int, Any]) -> Any:
         twin = copy.deepcopy(model, memo)
     except TypeError as error:
         raise TypeError(f"sgd trains a copy of the model, but cannot make one: {error}") from None
+    if any(isinstance(x, Tracer) for x in islice(memo.values(), 1)):  # No set can hold one.
+        return twin
     ours, its = (nested.flatten("parameters()", x.parameters())[0] for x in (model, twin))
     if [id(memo.get(id(p))) for p in ours] != [id(p) for p in its]:
         raise TypeError(

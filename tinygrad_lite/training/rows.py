@@ -95,7 +95,7 @@ def _floats(items: list[Any]) -> array[float]:
 
 def _from_lists(name: str, rows: list[Any]) -> Rows:
     if not set(map(type, rows)) <= {list, tuple}:
-        rows = [checks.sequence(f"row {name}[{i}]", row) for i, row in enumerate(rows)]
+        rows = [checks.sequence(f"{name}[{i}]", row) for i, row in enumerate(rows)]
     width = len(rows[0]) if rows else 0
     if len(set(map(len, rows))) > 1:
         i = next(i for i, row in enumerate(rows) if len(row) != width)

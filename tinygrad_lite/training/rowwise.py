@@ -12,6 +12,7 @@ from ..compiler.fuse import fuse
 from ..compiler.gradient import exact_gradient, has_branches, quick_gradient
 from ..compiler.trace import Program, trace_faithfully
 from ..support import checks
+from ..transforms import arrays
 from ..transforms.data import Number
 from ..transforms.derivatives import Variable
 from ..transforms.tape import Tape, TooLarge
@@ -27,28 +28,38 @@ class RowFunction:
     """`f(params, row)`, for rows of `width` numbers. It returns a number, or a list of them."""
 
     def __init__(
-        self, f: Callable[[Any, Any], Any], params: Any, width: int, engine: str | None = None
+        self,
+        f: Callable[[Any, Any], Any],
+        params: Any,
+        width: int,
+        engine: str | None = None,
+        *,
+        as_arrays: bool = False,
     ) -> None:
         engines.check(engine)
+        self.as_arrays = as_arrays  # Whether `f` gets each row as a NumPy array.
         self.f, self.parameters, self.width, self.engine = f, Parameters(params), width, engine
 
     @functools.cached_property
     def program(self) -> Program:
         count = len(self.parameters.found)
         try:
-            tape = Tape(count + self.width)
+            tape = Tape(count + self.width, count)
             params = self.parameters.with_values(tape.inputs[:count])
 
             def call() -> list[Scalar]:
-                return self._results(self.f(params(), tape.inputs[count:]))
+                return self._results(self.f(params(), self._row(tape.inputs[count:])))
 
-            program, _ = trace_faithfully(tape, call, [self.f, params()])
+            program, self.outside = trace_faithfully(tape, call, [self.f, params()])
         except TooLarge as error:
             raise TooLarge(
                 f'the work for one row has {error}: use a smaller model, or engine="eager"'
             ) from None
         tape.slots.clear()  # The tracers and their tape refer to each other.
         return fuse(program._replace(parameters=count))
+
+    def _row(self, items: list[Any]) -> Any:
+        return arrays.array(items, (len(items),)) if self.as_arrays else items
 
     def _results(self, returned: Any) -> list[Scalar]:
         return checks.scalars("the result", returned)
@@ -62,10 +73,16 @@ class RowFunction:
     ) -> tuple[list[Value], Callable[[Sequence[float]], list[Value]]]:
         """For the eager engine: new leaves with these numbers, and the function of one row."""
         leaves: list[Value] = [Variable(x) for x in numbers]
+        for leaf, p in zip(leaves, self.parameters.found, strict=True):
+            if isinstance(p, Value):
+                leaf.label, leaf.scope, leaf.line = p.label, p.scope, p.line
         params = self.parameters.with_values(leaves)
+        self.latest_copy = params  # A model may keep more than its parameters, as a running mean.
 
         def call(row: Sequence[float]) -> list[Value]:
-            return [as_value(y) for y in self._results(self.f(params(), [*map(Number, row)]))]
+            return [
+                as_value(y) for y in self._results(self.f(params(), self._row([*map(Number, row)])))
+            ]
 
         return leaves, call
 

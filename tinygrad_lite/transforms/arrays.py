@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .. import functions, ops
+from ..support import checks
 from ..value import Scalar, Value
 from .tape import NumPyCondition, Tracer, as_condition
 
@@ -85,9 +86,13 @@ def _reduce(x: Any) -> tuple[Any, ...]:
 
 
 def sizes_and_items(x: Any) -> tuple[tuple[int, ...], list[Any]]:
-    """The shape of anything that NumPy can make an array of, and its items as Python objects."""
-    found = x if hasattr(x, "mask") and hasattr(x, "filled") else _numpy().asarray(x)
-    return found.shape, found.ravel().tolist()  # A masked item becomes None, which is refused.
+    """The shape of an array, and its items as Python objects."""
+    if not isinstance(x, _numpy().ndarray) or isinstance(x, _numpy().matrix):
+        raise TypeError(  # Its indices, operators and methods do not mean what an array's do.
+            f"the function would get an array in the place of this {type(x).__name__}, and might "
+            "give another answer: pass np.asarray(x), or x.to_numpy()"
+        )
+    return x.shape, x.ravel().tolist()  # A masked item becomes None, which is refused.
 
 
 def indices(sizes: Iterable[int]) -> Iterable[tuple[int, ...]]:
@@ -121,7 +126,7 @@ def _ours(result: Any) -> Any:
         return type(result)(map(_ours, result))
     if not (isinstance(result, np.ndarray) and result.dtype == object):
         return result
-    if result.size and all(isinstance(x, (bool, np.bool_)) for x in result.flat):
+    if result.size and all(map(checks.is_bool, result.flat)):
         result = result.astype(bool)
     else:
         result = result.view(_array_class())
@@ -158,6 +163,8 @@ def _function(self: Any, f: Any, types: object, args: Any, kwargs: dict[str, Any
     np = _numpy()
     if f is np.where and len(args) == 3:
         return _ours(np.frompyfunc(functions.where, 3, 1)(*map(_plain, args)))
+    if f is np.nan_to_num:  # It would leave an array of objects as it is.
+        _refuse("np.nan_to_num", args)
     if f is np.linalg.norm:  # Its own code would drop the class before it takes the square root.
         x, order, axis, keepdims = _norm_arguments(*args, **kwargs)
         if order is None or (order == 2 and (x.ndim == 1 or isinstance(axis, int))):

@@ -19,13 +19,13 @@ def is_traceable(f: Rule, args: Sequence[float | None]) -> bool:
     outside = Outside(f)
     if outside.inspects or outside.iterators or outside.names & TELLS_TYPES_APART:
         return False
-    tape = Tape(len(args))
+    tape = Tape(len(args), parameters=len(args))  # So no tracer passes for a float.
     try:
         result = f(*[t if x is None else x for t, x in zip(tape.inputs, args, strict=True)])
         output = tape.operand(as_value(result))
     except Exception:  # It needs real numbers. If it is broken, it will say so on those.
         return False
-    if tape.refusal or tape.index_errors or outside.drawn_from() or outside.counters():
+    if tape.refusal or tape.index_errors or outside.drawn_from() or not outside.is_unchanged():
         return False
     for turn in range(len(PROBES)):
         point = [PROBES[(turn + i) % len(PROBES)] if x is None else x for i, x in enumerate(args)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import ops
 from ..ops import Op
@@ -19,6 +19,9 @@ class Number(float):
     @property
     def data(self) -> float:
         return float(self)
+
+    def __index__(self) -> NoReturn:
+        raise TypeError("a row's number is a float: write pick(table, index) for table[index]")
 
     def apply_op(self, op: Op, *args: Any) -> Any:
         result = op(*[float(x) if type(x) is Number else x for x in args])

@@ -24,6 +24,9 @@ class Variable(Value):
     def __deepcopy__(self, memo: object) -> Variable:
         return self
 
+    def _check_moves(self, sign: str, other: object) -> None:
+        """Inside a loss, `act = bias; act += 1` is no attempt at an update."""
+
 
 def _variable_for(x: Scalar) -> Value:
     """Each call has variables of its own, so nested calls never confuse theirs."""

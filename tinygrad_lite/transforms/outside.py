@@ -9,13 +9,22 @@ from __future__ import annotations
 import io
 import random
 import sys
+import weakref
 from array import array
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextvars import ContextVar
 from functools import partial
 from itertools import chain
 from operator import is_
-from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 from ..ops import Op
@@ -24,8 +33,17 @@ from ..value import Value
 from .tape import BUILT_IN, Condition, Tracer
 
 ATOMS = {float, int, bool, complex, str, bytes, range, type(None), Tracer, Condition}
-CONTAINERS = (list, dict, set, deque)
-READS_ANY_ATTRIBUTE = {"getattr", "hasattr", "vars", "__dict__", "asdict", "astuple"}
+CONTAINERS: tuple[type, ...] = (
+    list,
+    dict,
+    set,
+    deque,
+    MappingProxyType,
+    type({}.keys()),
+    type({}.values()),
+)
+OUTPUTS = ("logging", "tqdm")  # Modules whose objects only report.
+READS_ANY_ATTRIBUTE = {"getattr", "hasattr", "vars", "__dict__", "asdict", "astuple", "attrgetter"}
 
 Read = Callable[[], Any]
 
@@ -117,12 +135,14 @@ class Outside:
             return not _is_library(type(x))
         if isinstance(x, (array, bytearray)) or hasattr(type(x), "__array__"):
             self._array(x, name)
-        elif isinstance(x, random.SystemRandom) or (
-            isinstance(x, Iterator) and not isinstance(x, io.IOBase) and _is_library(type(x))
-        ):
+        elif isinstance(x, random.SystemRandom):
+            self._generator(x.random, name)  # It has no state, and never repeats itself.
+        elif isinstance(x, Iterator) and not isinstance(x, io.IOBase) and _is_library(type(x)):
             self.iterators.append(name)
         elif isinstance(x, random.Random) or type(x).__module__.startswith("numpy.random"):
             self._generator(partial(_pickled, x), name)
+        elif isinstance(x, (weakref.ref, ContextVar)):
+            self._place(x if isinstance(x, weakref.ref) else partial(x.get, None), name)
         elif isinstance(x, FunctionType):
             return self._function(x)
         elif isinstance(x, (MethodType, BuiltinMethodType, property, classmethod, partial)):
@@ -135,11 +155,11 @@ class Outside:
         elif isinstance(x, Op):
             self._ops += [] if x in BUILT_IN else [x]
         else:
-            return not (isinstance(x, io.IOBase) or type(x).__module__.startswith("logging"))
+            return not (isinstance(x, io.IOBase) or type(x).__module__.startswith(OUTPUTS))
         return False
 
-    def _container(self, x: Collection[Any], name: str) -> None:
-        for items in (x, x.values()) if isinstance(x, dict) else (x,):
+    def _container(self, x: Any, name: str) -> None:
+        for items in (x, x.values()) if isinstance(x, Mapping) else (x,):
             if isinstance(x, CONTAINERS):
                 self._containers.append((items, list(items), name))
             if not set(map(type, items)) <= ATOMS:
@@ -158,6 +178,8 @@ class Outside:
         self._generator(random.getstate, "random")
         if numpy_random := sys.modules.get("numpy.random"):
             self._generator(lambda: _pickled(numpy_random.get_state()), "np.random")
+        if torch_state := getattr(sys.modules.get("torch"), "get_rng_state", None):
+            self._generator(lambda: torch_state().numpy().tobytes(), "torch")
 
     def _function(self, f: FunctionType) -> bool:
         cells = dict(zip(f.__code__.co_freevars, f.__closure__ or (), strict=True))
@@ -168,12 +190,19 @@ class Outside:
         self.names |= reads.variables | reads.attributes
         self._attributes |= reads.attributes
         self.inspects |= reads.inspects
-        for name in sorted(reads.variables):
-            in_cell = name in cells
-            self._place(
-                partial(_contents, cells[name]) if in_cell else partial(f.__globals__.get, name),
-                name,
+        self._places.append((partial(getattr, f, "__code__"), f.__code__, f.__name__))  # Reloading.
+        variables = reads.variables | (reads.attributes if "globals" in reads.variables else set())
+        for name in sorted(variables | reads.measured):
+            read = (
+                partial(_contents, cells[name])
+                if name in cells
+                else partial(f.__globals__.get, name)
             )
+            if name in variables or not _has_plain_size(read()):
+                self._attributes.update(() if name in variables else bytecode.SIZES)
+                self._place(read, name)
+            else:  # To watch all of a large table would take far longer than the call itself.
+                self._blocks.append((partial(_size, read), _size(read), name))
         self._waiting += [(sys.modules.get(name), name) for name in reads.modules]
         self._waiting += [(f.__defaults__, "a default"), (f.__kwdefaults__, "a default")]
         return True
@@ -184,18 +213,27 @@ class Outside:
         spaces: list[Mapping[str, Any]] = [vars(c) for c in classes if not _is_library(c)]
         if not isinstance(owner, type):
             spaces.insert(0, getattr(owner, "__dict__", {}))
-        slots = [name for c in type(owner).__mro__ for name in getattr(c, "__slots__", ())]
+        slots = {
+            name
+            for c in type(owner).__mro__
+            for name, x in vars(c).items()
+            if type(x) is MemberDescriptorType and hasattr(c, "__slots__")
+        }
+        own = {*slots, *spaces[0]} if spaces else slots
         present = {*slots, *chain.from_iterable(spaces)} - watched
-        unseen_code = not isinstance(owner, Value) and any(  # A library's methods may read any.
-            _is_library(c) and c.__module__ not in ("builtins", "abc", "typing") for c in classes
-        )
         if not isinstance(owner, type):
             present.discard("__init__")  # It has run already.
-        if self.names & READS_ANY_ATTRIBUTE and "" not in watched:  # It may look for a new one.
+        # A library's methods may read any of an object's own attributes, and so may getattr.
+        reads_any = self.names & READS_ANY_ATTRIBUTE
+        unseen_code = not isinstance(owner, Value) and any(
+            _is_library(c) and c.__module__ not in ("builtins", "abc", "typing") for c in classes
+        )
+        if reads_any and "" not in watched:  # It may also look for a new one.
             watched.add("")
             self._containers += [(space, list(space), "an attribute") for space in spaces[:1]]
-        if not (unseen_code or self.names & READS_ANY_ATTRIBUTE):  # Operators need no name.
-            present = {name for name in present if name in self._attributes or name[:2] == "__"}
+        named = self._attributes | (own if reads_any else set())
+        if not unseen_code:  # An operator needs no name.
+            present = {name for name in present if name in named or name[:2] == "__"}
         for name in sorted(present - NEVER_READ):
             watched.add(name)
             if name in slots:
@@ -230,6 +268,15 @@ def _contents(cell: Any) -> object:
         return cell.cell_contents
     except ValueError:  # The variable has no value yet.
         return None
+
+
+def _has_plain_size(x: object) -> bool:
+    return type(x) in (*CONTAINERS, tuple) or type(x).__module__ == "numpy"
+
+
+def _size(read: Read) -> object:
+    x = read()
+    return getattr(x, "shape", None) or len(x) if _has_plain_size(x) else object()
 
 
 def _bytes(x: Any) -> object:

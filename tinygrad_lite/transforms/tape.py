@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import operator
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, NoReturn
@@ -69,7 +71,8 @@ BUILT_IN = frozenset([*ops.TABLE.values(), *CONDITIONS, gate, variable])
 class Tape:
     """The record of one trace. The inputs fill its first slots, and each operation one more."""
 
-    def __init__(self, inputs: int, limit: float | None = None) -> None:
+    def __init__(self, inputs: int, parameters: int = 0, limit: float | None = None) -> None:
+        self.parameters = parameters  # How many of the inputs stand for Values, and not for floats.
         self.limit = MAX_OPERATIONS if limit is None else limit
         self.slots: list[Tracer] = []
         self.inputs = [Tracer(self) for _ in range(inputs)]
@@ -83,10 +86,20 @@ class Tape:
             tracer.tape = _FORGOTTEN
         self.slots = list(self.inputs)
         self.code: list[Instruction] = []
+        self._differentiated = [i < self.parameters for i in range(len(self.inputs))]
         self.constants: set[int] = set()  # Serial numbers of Values that were made in the trace.
         self.refusal: TraceError | None = None  # The function might catch it, so it is kept.
         self.index_errors: list[str] = []
         self.bad_index: tuple[Scalar, Scalar] = (0.0, 0.0)  # Which error, from 1, and the index.
+
+    def is_differentiated(self, slot: int) -> bool:
+        """Whether a slot would hold a Value, and no float, if the function ran eagerly."""
+        known = self._differentiated
+        for op, operands in self.code[
+            len(known) - len(self.inputs) : max(0, slot + 1 - len(self.inputs))
+        ]:
+            known.append(op is variable or any(known[x] for x in operands if isinstance(x, int)))
+        return slot < len(known) and known[slot]
 
     def refuse(self, message: str) -> NoReturn:
         self.refusal = TraceError(message)
@@ -99,10 +112,15 @@ class Tape:
         unchecked = [] if type(x) is Constant else [x]
         while unchecked:
             node = unchecked.pop()
-            if node.serial < self.start or node.is_tracer:
+            if node.is_tracer:
+                self.refuse(
+                    "the function closes over a result of an earlier call or of __init__, such as "
+                    'a running mean, which would go stale: compute it anew, or use engine="eager"'
+                )
+            if node.serial < self.start:
                 self.refuse(
                     f"the function closes over {node!r}, whose number would go stale in compiled "
-                    "code: pass it as an argument or a parameter, and compute with what arrives"
+                    "code: pass it as an argument or a parameter, or use its .data as a constant"
                 )
             if node.serial not in self.constants:
                 self.constants.add(node.serial)
@@ -168,6 +186,28 @@ class Tracer(Value):
     def __deepcopy__(self, memo: object) -> Tracer:
         return self
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So `isinstance(x, float)` says what it would of the number that this stands for."""
+        return type(self) if self.tape.is_differentiated(self.slot) else float
+
+    def __format__(self, spec: str) -> str:
+        return repr(self)
+
+    def __float__(self, *_: object) -> Any:
+        if sys._getframe(1).f_globals.get("__name__") == "logging":  # For "%.3f".
+            return math.nan
+        self._refuse(
+            f"{ONCE}, so it cannot turn a Value into a plain number: use tinygrad_lite's exp, log, "
+            'sin, ... in place of the math module\'s, or engine="eager"'
+        )
+
+    def __index__(self) -> NoReturn:
+        self._refuse(
+            f"{ONCE}, so its numbers cannot be indices or counts: write pick(table, index) for "
+            "table[index], and close over a count in place of passing it"
+        )
+
     def __repr__(self) -> str:
         return f"Tracer({self.op.name if self.op else 'input'})"
 
@@ -204,6 +244,7 @@ class Tracer(Value):
 
     data = grad = property(_no_number, _no_number)
     backward = is_integer = __int__ = __round__ = __floor__ = __ceil__ = item = _no_number
+    __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = _no_number
 
     def __hash__(self) -> NoReturn:
         self._refuse(
@@ -224,6 +265,7 @@ class Count(Tracer):
     """Stands for an int that was made from comparisons. Unlike a float, it is never -0."""
 
     __slots__ = ()
+    __class__: type = int
 
     def apply_op(self, op: Op, *args: Any) -> Value:
         whole = all(isinstance(x, Count) or checks.is_integer(x) or checks.is_bool(x) for x in args)
@@ -245,6 +287,7 @@ class Condition(Count):
     """Stands for a bool."""
 
     __slots__ = ()
+    __class__ = bool
 
     def _join(self, op: Op, other: object) -> Any:
         if not (isinstance(other, Condition) or checks.is_bool(other)):
