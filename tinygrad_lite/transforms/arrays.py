@@ -46,6 +46,8 @@ UFUNCS: dict[str, Callable[..., Any]] = {
     "negative": operator.neg,
     "positive": operator.pos,
     "conjugate": operator.pos,
+    "real": operator.pos,
+    "imag": lambda x: 0.0,
     "square": lambda x: x * x,
     "reciprocal": lambda x: ops.div(1, x),
     "exp2": lambda x: ops.power(2, x),
