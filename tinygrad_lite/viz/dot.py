@@ -21,7 +21,7 @@ GRAPH = {
     **FONT,
     "rankdir": "LR",
     "nodesep": "0.14",
-    "ranksep": "0.42",
+    "ranksep": "0.34",
     "pad": "0.1",
     "compound": "true",  # An edge may end at a cluster.
     "newrank": "true",  # A column may lie inside one.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, groupby
@@ -18,6 +19,7 @@ WORTH_CUTTING = 1.25  # The least gain in size for which it is.
 LARGE = 24  # Larger text than this is no gain.
 BAND_WIDTHS = range(700, 2400, 150)  # Points.
 SHORT_OUTLINE = 7  # Columns.
+MOST_CUT_OUTLINES = 2  # More are hard to follow, and Graphviz may draw them over one another.
 NUMBER_WIDTH, GAP = 46, 40  # Points, as in a typical layout.
 
 Source = Callable[[Diagram], str]
@@ -114,7 +116,8 @@ class _Sketch:
             # Graphviz routes an edge badly if both of its ends are in one column.
             cost += 2 * sum(places[e.tail].column == places[e.head].column for e in self.edges)
             scores[starts] = min(self.text_size(places), LARGE) - 0.4 * cost
-        return [self.places(starts) for starts in sorted(scores, key=lambda s: -scores[s])]
+        ranked = sorted(scores, key=lambda starts: -scores[starts])
+        return [self.places(starts) for starts in ranked if scores[starts] > -math.inf]
 
     def places(self, starts: Sequence[int]) -> list[Place]:
         """Where the boxes stand, if the bands start at these columns."""
@@ -129,6 +132,8 @@ class _Sketch:
         before = [c < column for c in self.anchors]
         edges = sum(before[edge.tail] != before[edge.head] for edge in self.edges)
         cut = [max(span) - min(span) for span in self.spans if min(span) < column <= max(span)]
+        if len(cut) > MOST_CUT_OUTLINES:
+            return math.inf
         return edges + sum(15 if length < SHORT_OUTLINE else 2 for length in cut)
 
     def text_size(self, places: list[Place]) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..support import checks
 from .graph import Graph
 from .groups import Group
-from .plan import Detail, Plan, Unit
+from .plan import LONGEST_CHAIN, Detail, Plan, Unit
 
 MOST_BOXES = 400  # Graphviz's time grows much faster than its graph.
 MOST_EDGES = 1200
@@ -69,12 +69,13 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
     summary = Detail(longest_open=2, longest_line=3, merge=True, tidy=True)
     least = Plan(graph, top, summary._replace(depth=0), pinned)
     most_clutter = min(max(TIDY, least.clutter() + 6), WORTH_TRYING)
-    for plan in _outlines(least, summary):
+    for plan in _outlines(least, summary) if top.children else ():
         for size in (8, 3) if plan.clutter() <= most_clutter else ():
             yield Folding(
                 top, plan.units(size), size, least_text=16, most_edges=TIDY_EDGES, wraps=size == 3
             )
-    for plan in (least, Plan(graph, top, least.detail._replace(longest_chain=0), pinned)):
+    for longest_chain in (LONGEST_CHAIN, 0) if top.children else ():
+        plan = Plan(graph, top, least.detail._replace(longest_chain=longest_chain), pinned)
         for size in (8, 3) if plan.count <= WORTH_TRYING else ():
             yield Folding(top, plan.units(size), size, least_text=16 if size > 3 else 12)
     if whole and outermost.height:
@@ -82,7 +83,9 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
     if asked.opened or not may_hide:
         yield _within_limit(least)
         return
-    if not top.height:  # Single operations say more than the one statement that made them all.
+    if (
+        top.children and not top.height
+    ):  # Single operations say more than the one statement that made them all.
         least = Plan(graph, top, Detail(), pinned)
     for count in (40, 28, 20, 14, 11, 9, 8, 5, 3):
         units = least.near_root(count, 3 * count)

@@ -69,7 +69,7 @@ def _by_statement(graph: Graph) -> None:
 
     for group in graph.top.tree():
         own = [n for n in group.nodes if graph.inputs[n]]
-        if not own:
+        if not own or (not group.height and len({graph.values[n].line for n in own}) == 1):
             continue
         place = {n: statement(graph.values[n].line) for n in own}
         for child in group.children:

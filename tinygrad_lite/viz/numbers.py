@@ -40,7 +40,8 @@ class Numbers:
         return [e for e, edge in enumerate(diagram.edges) if edge.blocked]
 
     def show(self, diagram: Diagram) -> Show:
-        cells = [cell for box in diagram.boxes for row in box.rows for cell in row]
+        rows = [row for box in diagram.boxes for row in box.rows]
+        cells = [cell for row in rows for cell in row]
 
         def numbers(*roles: str) -> list[float]:
             return [self.number(cell.role, cell.node) for cell in cells if cell.role in roles]
@@ -54,7 +55,9 @@ class Numbers:
             for largest in [look.largest(self.number("heat", c.node) for c in heat)]
             for cell in heat
         }
-        # All numbers get the same room, so that on a worksheet no gap hints at its answer.
+        # Numbers get the same room, so that on a worksheet no gap hints at its answer. Only the
+        # columns of tables, which would grow too wide, are fitted to what they hold.
+        in_tables = {cell for row in rows if len(row) > 1 for cell in row}
         room = max(map(look.width, [BLANK, *map(look.digits, numbers("data", "grad", "size"))]))
 
         def fill(cell: Cell, x: float) -> str:
@@ -68,7 +71,8 @@ class Numbers:
             if cell.node < 0:
                 return as_written(cell)
             x = self.number(cell.role, cell.node)
-            shown = Shown(cell.text + look.digits(x), look.width(cell.text) + room, fill(cell, x))
+            width = max(map(look.width, [BLANK, look.digits(x)])) if cell in in_tables else room
+            shown = Shown(cell.text + look.digits(x), look.width(cell.text) + width, fill(cell, x))
             return self.altered(cell, shown)
 
         return show

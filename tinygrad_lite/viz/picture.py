@@ -90,7 +90,9 @@ def corrected(root: Value, wrong: Mapping[Value, float], names: Any = None) -> P
 def _picture(numbers: Numbers, asked: fold.Request) -> Picture:
     graph, gradients = numbers.graph, numbers.graph.grads is not None
     choices = functools.partial(fold.foldings, graph, graph.top, asked, may_hide=True)
-    fullest = Diagram(graph, next(choices()), gradients)  # Asking for too much is refused here.
+    fullest = functools.cache(lambda: Diagram(graph, next(choices()), gradients))
+    if asked.depth is not None:
+        fullest()  # Asking for too much is refused here.
 
     def build(diagram: Diagram) -> Any:
         return dot.digraph(diagram, numbers.show(diagram), blocked=numbers.blocked(diagram))
@@ -98,4 +100,4 @@ def _picture(numbers: Numbers, asked: fold.Request) -> Picture:
     def digraph() -> Any:
         return build(first_legible(graph, choices(), gradients, lambda d: build(d).source))
 
-    return Picture(digraph, lambda: listing(fullest, numbers.write))
+    return Picture(digraph, lambda: listing(fullest(), numbers.write))

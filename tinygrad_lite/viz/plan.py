@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -140,9 +140,11 @@ class Plan:
         sampled = len(run) > self.detail.longest_open and len({b[0].uses for b in run}) == 1
         opened = {i for i, bundle in enumerate(run) if any(g in self.pinned for g in bundle)}
         if depth > 0 and not (sampled and (opened or (is_long and in_full))):
-            willing = self._willing(run, is_chain)
+            willing = self._willing(
+                run, [0, len(run) - 1] if sampled else range(len(run)), is_chain
+            )
             if sampled and willing:  # One from an end leaves the rest in one box.
-                willing = [min(willing[0], willing[-1], key=lambda i: self.graph.zeros(run[i][0]))]
+                willing = [min(willing, key=lambda i: self.graph.zeros(run[i][0]))]
             opened.update(willing)
         is_sample = sampled and opened and not frames and len(run) > 2
         collapse = not in_full and (len(run) > LONGEST_RUN or is_sample)
@@ -158,7 +160,7 @@ class Plan:
                 for bundle in bundles:
                     self._fold(bundle, frames, brief=is_long or bundle[0].kind != "scope")
 
-    def _willing(self, run: list[Bundle], is_chain: bool) -> list[int]:
+    def _willing(self, run: list[Bundle], among: Iterable[int], is_chain: bool) -> list[int]:
         """Which of a run are worth opening."""
         if len(run) == 1 and run[0][0].kind == "loop":
             return [0]  # Folded, it would say nothing.
@@ -168,7 +170,7 @@ class Plan:
         is_stack = is_chain and len(inner) == 1 and self.detail.longest_open < math.inf
         if size < self.detail.least_size or is_stack:
             return []
-        willing = [i for i, bundle in enumerate(run) if self._may_open(bundle)]
+        willing = [i for i in among if self._may_open(run[i])]
         self.sizes += [size] if willing else []
         return willing
 
