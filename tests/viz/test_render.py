@@ -81,3 +81,12 @@ print(statuses)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == str([0] * 8), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("second", "overlap"), [((2, 8), False), ((11, 20), False), ((5, 15), True)]
+)
+def test_outlines_that_cross_are_noticed(monkeypatch, second, overlap):
+    outline = '<g class="cluster">\n<path fill="none" d="M{0},-{0}C{1},-{1}"/>'
+    monkeypatch.setattr(render, "svg", lambda dot: outline.format(0, 10) + outline.format(*second))
+    assert render.outlines_overlap("") == overlap

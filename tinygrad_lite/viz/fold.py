@@ -16,8 +16,10 @@ WORTH_TRYING = 90  # More boxes than this are never legible on a slide.
 TIDY = 18  # By default, scopes open only while they leave this few boxes,
 TIDY_EDGES = 45  # and this few edges.
 MOST_REPEATS = 3  # A parameter that more like boxes use has an edge to the first of them only.
-SEVERAL = 4  # Blocks.
+SEVERAL = 4  # Blocks in the outline of a model.
 SMALL = 60  # A graph of this many Values is squeezed before any of it is hidden.
+TABLE, SMALL_TABLE = 8, 3  # The most rows or columns of Values in a box.
+SUMMARY = Detail(longest_open=2, longest_line=3, merge=True, tidy=True)
 
 
 class Folding(NamedTuple):
@@ -25,7 +27,7 @@ class Folding(NamedTuple):
 
     top: Group
     units: list[Unit]
-    table_size: int = 8  # The most rows or columns of Values in a box.
+    table_size: int = TABLE
     least_text: float = 0  # In pixels on a slide. With smaller text, the next folding is tried.
     most_edges: int = 3 * WORTH_TRYING  # And so it is with more edges.
     wraps: bool = True  # Whether a long picture may be cut into bands.
@@ -51,11 +53,9 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
     """Ways to show `top`, from the most detail to the least. The last needs no least text size."""
     pinned = set(asked.opened.path if asked.opened else [])
     if asked.depth is not None:
-        folds = asked.depth < top.height
-        detail = Detail(asked.depth, merge=folds, tidy=folds)
-        yield _within_limit(
-            Plan(graph, top, detail._replace(longest_line=TIDY) if folds else detail, pinned)
-        )
+        summary = Detail(asked.depth, longest_line=TIDY, merge=True, tidy=True)
+        detail = summary if asked.depth < top.height else Detail()
+        yield _within_limit(Plan(graph, top, detail, pinned))
         return
     outermost = top  # A scope around everything is always open.
     while inner := [g for g in outermost.children if 0 < g.operations == top.operations]:
@@ -63,39 +63,44 @@ def foldings(graph: Graph, top: Group, asked: Request, may_hide: bool) -> Iterat
     pinned.update(outermost.path)
     whole = Plan(graph, top, Detail(), pinned) if len(top.members) <= MOST_BOXES else None
     if whole and top.height and whole.count <= 2 * TIDY:
-        yield Folding(top, whole.units(8), least_text=20, wraps=False)
+        yield Folding(top, whole.units(TABLE), least_text=20, wraps=False)
     if whole and not outermost.height:
         yield from _in_full(whole)
-    summary = Detail(longest_open=2, longest_line=3, merge=True, tidy=True)
-    least = Plan(graph, top, summary._replace(depth=0), pinned)
-    most_clutter = min(max(TIDY, least.clutter() + 6), WORTH_TRYING)
-    for plan in _outlines(least, summary) if top.children else ():
-        for size in (8, 3) if plan.clutter() <= most_clutter else ():
-            yield Folding(
-                top, plan.units(size), size, least_text=16, most_edges=TIDY_EDGES, wraps=size == 3
-            )
-    for longest_chain in (LONGEST_CHAIN, 0) if top.children else ():
-        plan = Plan(graph, top, least.detail._replace(longest_chain=longest_chain), pinned)
-        for size in (8, 3) if plan.count <= WORTH_TRYING else ():
-            yield Folding(top, plan.units(size), size, least_text=16 if size > 3 else 12)
+    least = Plan(graph, top, SUMMARY._replace(depth=0), pinned)
+    if top.children:
+        yield from _summaries(least)
     if whole and outermost.height:
         yield from _in_full(whole)
     if asked.opened or not may_hide:
         yield _within_limit(least)
         return
-    if (
-        top.children and not top.height
-    ):  # Single operations say more than the one statement that made them all.
+    if top.children and not top.height:  # Single operations say more than whole statements.
         least = Plan(graph, top, Detail(), pinned)
     for count in (40, 28, 20, 14, 11, 9, 8, 5, 3):
         units = least.near_root(count, 3 * count)
-        yield Folding(top, units, 3, least_text=18 if count > 8 else 12, wraps=False)
-    yield Folding(top, least.near_root(1, 1), 3)
+        yield Folding(top, units, SMALL_TABLE, least_text=18 if count > 8 else 12, wraps=False)
+    yield Folding(top, least.near_root(1, 1), SMALL_TABLE)
+
+
+def _summaries(least: Plan) -> Iterator[Folding]:
+    """The foldings that fold scopes. Heat maps take the place of tables before a picture wraps."""
+    top, most_clutter = least.top, min(max(TIDY, least.clutter() + 6), WORTH_TRYING)
+    for plan in _outlines(least):
+        if plan.clutter() <= most_clutter:
+            legible = Folding(top, plan.units(TABLE), least_text=16, most_edges=TIDY_EDGES)
+            yield legible._replace(wraps=False)
+            yield legible._replace(units=plan.units(SMALL_TABLE), table_size=SMALL_TABLE)
+    for longest_chain in (LONGEST_CHAIN, 0):
+        detail = least.detail._replace(longest_chain=longest_chain)
+        plan = Plan(least.graph, top, detail, least.pinned)
+        if plan.count <= WORTH_TRYING:
+            yield Folding(top, plan.units(TABLE), least_text=16)
+            yield Folding(top, plan.units(SMALL_TABLE), SMALL_TABLE, least_text=12)
 
 
 def _in_full(whole: Plan) -> Iterator[Folding]:
     """The foldings that show every Value, and no outline of a scope."""
-    graph, top, units = whole.graph, whole.top, whole.units(8)
+    graph, top, units = whole.graph, whole.top, whole.units(TABLE)
     if whole.count > WORTH_TRYING:
         return
     for unit in units:
@@ -103,7 +108,7 @@ def _in_full(whole: Plan) -> Iterator[Folding]:
     if whole.count > 2 * TIDY:  # Long sums are often all that makes such a graph large.
         yield Folding(top, units, least_text=18, most_edges=whole.count + 3)
         tidy = Plan(graph, top, Detail(tidy=True), whole.pinned)
-        yield Folding(top, tidy.units(8), least_text=18, wraps=False)
+        yield Folding(top, tidy.units(TABLE), least_text=18, wraps=False)
     leaves = [u.body[0] for u in units if u.kind == "node" and not graph.inputs[u.body[0]]]
     shared = frozenset(n for n in leaves if len({*graph.users[n]}) > MOST_REPEATS)
     if shared:  # Their edges would tangle with those between the bands.
@@ -113,14 +118,14 @@ def _in_full(whole: Plan) -> Iterator[Folding]:
         yield Folding(top, units, least_text=12, shared=shared, flat=True)
 
 
-def _outlines(least: Plan, summary: Detail) -> Iterator[Plan]:
+def _outlines(least: Plan) -> Iterator[Plan]:
     """Plans that open every scope, and then only larger and larger ones."""
-    outline = Plan(least.graph, least.top, summary._replace(least_size=1), least.pinned)
+    outline = Plan(least.graph, least.top, SUMMARY._replace(least_size=1), least.pinned)
     # If the outline of a model has several blocks, the single operations in them only distract.
     size = 1 if sum(unit.brief for unit in outline.folded) >= SEVERAL else 0
     while True:
         for longest_open in (2, 1):
-            detail = summary._replace(least_size=size, longest_open=longest_open)
+            detail = SUMMARY._replace(least_size=size, longest_open=longest_open)
             plan = Plan(least.graph, least.top, detail, least.pinned)
             yield plan
             if not plan.sizes:
@@ -138,6 +143,6 @@ def refuse_over(limit: int, count: int, what: str) -> None:
 
 def _within_limit(plan: Plan) -> Folding:
     refuse_over(MOST_BOXES, plan.count, "boxes")
-    units = plan.units(8)
+    units = plan.units(TABLE)
     refuse_over(MOST_BOXES, len(units), "boxes")
     return Folding(plan.top, units)

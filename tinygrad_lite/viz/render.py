@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import itertools
 import os
 import platform
 import re
@@ -19,6 +20,8 @@ COMMENT_OR_TITLE = re.compile(r"<!--.*?-->\n|<title>.*?</title>\n", re.DOTALL)
 TEXT_IN_CELL = re.compile(
     r'(<polygon [^>]*points="([^"]*)"/>\n<text [^>]*?)text-anchor="start" x="[^"]*" y="[^"]*"'
 )
+OUTLINE = re.compile(r'class="cluster">\n<path [^>]* d="([^"]*)"')
+POINT = re.compile(r"(-?[\d.]+),(-?[\d.]+)")
 VIEW_BOX = re.compile(r'viewBox="\S+ \S+ (\S+) (\S+)"')
 
 
@@ -103,6 +106,20 @@ def on_slide(width: float, height: float) -> float:
 
 def text_size(dot: str) -> float:
     return on_slide(*_size(dot))
+
+
+def outlines_overlap(dot: str) -> bool:
+    """Once in some hundreds of pictures with bands, Graphviz draws one outline across another."""
+    spans = []
+    for path in OUTLINE.findall(svg(dot)):
+        xs, ys = zip(*[map(float, point) for point in POINT.findall(path)], strict=True)
+        spans.append([(min(xs), max(xs)), (min(ys), max(ys))])
+    for outer, inner in itertools.combinations(spans, 2):  # An outline comes before those in it.
+        axes = list(zip(outer, inner, strict=True))
+        meet = all(a[0] < b[1] and b[0] < a[1] for a, b in axes)
+        if meet and not all(a[0] <= b[0] and b[1] <= a[1] for a, b in axes):
+            return True
+    return False
 
 
 def png(dot: str) -> bytes:
