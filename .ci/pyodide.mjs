@@ -10,7 +10,8 @@ pyodide.mountNodeFS("/packages", packages);
 pyodide.FS.writeFile(`/tmp/${basename(wheel)}`, readFileSync(wheel));
 
 const script = `
-import os, site
+import os, site, sys
+sys.path.remove("")  # So that the wheel is tested, and not the source beside the tests.
 site.addsitedir("/packages")
 import micropip, pytest
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,6 +20,11 @@ ENGINES = ["eager", *COMPILED]
 
 def cases(name):
     return json.loads((ROOT / "tests" / "data" / f"{name}.json").read_text())
+
+
+def optional(name):
+    """A module, or None where its package has no wheel, as under Pyodide."""
+    return import_module(name) if find_spec(name.partition(".")[0]) else None
 
 
 def close(expected, rel=1e-12, abs=0):

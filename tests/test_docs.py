@@ -8,8 +8,6 @@ import re
 import shlex
 import shutil
 
-import nbclient
-import nbformat
 import pytest
 from helpers import ROOT
 
@@ -96,6 +94,9 @@ def test_docstring_examples():
 
 
 def test_the_notebook_runs_and_shows_its_pictures():
+    import nbclient
+    import nbformat
+
     notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)
     nbclient.NotebookClient(notebook, timeout=100).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pytest
 from helpers import ENGINES, close, run
-from scipy.optimize import least_squares, minimize
 
 from tinygrad_lite import exp, jacobian, log, relu, sgd, sigmoid, sin, value_and_grad
 
@@ -52,6 +51,8 @@ def test_mazurs_network(engine, steps, error, rel):
 
 
 def test_scipy_minimizes_with_our_gradient():
+    from scipy.optimize import minimize
+
     f = value_and_grad(lambda v: 100 * (v[1] - v[0] ** 2) ** 2 + (1 - v[0]) ** 2)
     assert minimize(f, [-1.2, 1], jac=True).x == close([1, 1], 1e-6)
 
@@ -68,6 +69,8 @@ NIST = {
 
 @pytest.mark.parametrize("name", NIST)
 def test_least_squares_reaches_nists_certified_parameters(name, public_data):
+    from scipy.optimize import least_squares
+
     path = public_data / "nist" / f"{name}.dat"
     start, certified = np.array(re.findall(r"b\d = +\S+ +(\S+) +(\S+)", path.read_text()), float).T
     data = np.loadtxt(path, skiprows=60)

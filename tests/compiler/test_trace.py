@@ -11,14 +11,14 @@ import sys
 import types
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import COMPILED, ENGINES, close
+from helpers import COMPILED, ENGINES, close, optional
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tinygrad_lite import Op, TraceError, Value, grad, jit, maximum, sgd, value_and_grad, where
 
+pd = optional("pandas")
 gain = 1
 
 
@@ -65,11 +65,6 @@ STATE = {
     "a set": ({1}, lambda s: 2 in s, lambda s: s.add(2)),
     "a deque": (collections.deque([1], 1), sum, lambda s: s.append(10)),
     "an array": (np.ones((2, 2)), lambda s: s[1, 1], lambda s: s.fill(10)),
-    "a data frame": (
-        pd.DataFrame({"k": [1], "t": "a"}),
-        lambda s: s.k[0],
-        lambda s: s.update({"k": [9]}),
-    ),
     "an attribute": (Holder(), lambda s: s.k, lambda s: setattr(s, "k", 10)),
     "a property": (Holder(), lambda s: s.twice, lambda s: setattr(s, "k", 10)),
     "a call": (Holder(), lambda s: s(1), lambda s: setattr(s, "k", 10)),
@@ -96,6 +91,9 @@ STATE = {
     "a detached Value": (Value(1), lambda s: s.detach().data, lambda s: setattr(s, "data", 10)),
     "a gradient": (Value(1), lambda s: s.grad, lambda s: s.backward()),
 }
+if pd:
+    frame = pd.DataFrame({"k": [1], "t": "a"})
+    STATE["a data frame"] = frame, lambda s: s.k[0], lambda s: s.update({"k": [9]})
 
 
 @pytest.mark.parametrize("name", STATE)

@@ -4,13 +4,13 @@ import pickle
 import random
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import ENGINES, XOR, cases, close
+from helpers import ENGINES, XOR, cases, close, optional
 
 from tinygrad_lite import relu
 from tinygrad_lite.models import MLP, Layer, Neuron, ring_data, train, train_network
 
+pd = optional("pandas")
 X, Y = XOR
 
 
@@ -98,17 +98,20 @@ def test_a_run_that_fails_leaves_the_model_as_it_was():
     assert model.numbers() == before
 
 
-@pytest.mark.parametrize(
-    "data",
-    [
-        (tuple(map(tuple, X)), tuple(Y)),
-        (np.array(X, bool), np.array(Y, np.uint8)),
-        (np.asfortranarray(X, ">f4"), np.array(Y)[:, None]),
-        (list(np.array(X)), list(np.array(Y, bool))),
+CONTAINERS = [
+    (tuple(map(tuple, X)), tuple(Y)),
+    (np.array(X, bool), np.array(Y, np.uint8)),
+    (np.asfortranarray(X, ">f4"), np.array(Y)[:, None]),
+    (list(np.array(X)), list(np.array(Y, bool))),
+]
+if pd:
+    CONTAINERS += [
         (pd.DataFrame(X, index=[3, 2, 1, 0]), pd.Series(Y, index=[3, 2, 1, 0])),
         (pd.DataFrame(X).astype({0: bool, 1: "Int64"}), pd.DataFrame(Y)),
-    ],
-)
+    ]
+
+
+@pytest.mark.parametrize("data", CONTAINERS)
 def test_every_container_gives_the_same_result(data):
     assert train_network(*data, 3, 0, 0.5, 10) == train_network(X, Y, 3, 0, 0.5, 10)
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import COMPILED, close
-from scipy import special
+from helpers import COMPILED, close, optional
 
 from tinygrad_lite import Value, grad, jit, pick, softmax, value_and_grad
 
+special = optional("scipy.special")
 A = np.array([[1.0, -2.0, 0.5], [0.3, 0.7, -1.1]])
 POINT = np.array([0.5, -0.3, 0.8])
 EXPRESSIONS = [
@@ -23,10 +23,11 @@ EXPRESSIONS = [
     "np.exp(x[0] * A)", "np.exp(A - x[1])", "np.minimum(x[0], A)", "np.sqrt(x[0]) + np.cosh(x[1])",
     "np.exp(x - x.max()) / np.exp(x - x.max()).sum()", "np.exp(np.append(x, 2.0))",
     "np.polyval(x, 1.5)", "np.trace(np.outer(x, x))", "np.average(x, weights=[1, 2, 3])",
-    "special.expit(x) + special.erf(x)", "np.tanh(np.array([x[0], x[1]]))", "np.convolve(x, A[0])",
+    "np.tanh(np.array([x[0], x[1]]))", "np.convolve(x, A[0])",
     "np.arctan(np.array([x[0], x[1]]))", "np.log(softmax(x) * 2)", "np.exp(pick(A, x[0] * 2)) * x",
     "np.tanh(x.reshape(3, 1).T)", "np.exp(np.zeros_like(x)) + x", "np.any(x > 0.6) * x",
 ]  # fmt: skip
+EXPRESSIONS += ["special.expit(x) + special.erf(x)"] if special else []
 
 
 @pytest.mark.parametrize("text", EXPRESSIONS)

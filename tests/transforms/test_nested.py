@@ -5,14 +5,14 @@ import pickle
 from collections import namedtuple
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import ENGINES
+from helpers import ENGINES, optional
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tinygrad_lite import Value, grad, gradcheck, hessian, jacobian, jit, jvp, sgd, value_and_grad
 
+pd = optional("pandas")
 Pair = namedtuple("Pair", "first second")
 
 TREES = st.recursive(
@@ -118,7 +118,7 @@ def test_a_list_that_holds_itself_is_refused():
         grad(sum)(x)
 
 
-@pytest.mark.parametrize("x", [pd.DataFrame([[5.0, 7.0]]), pd.Series([1.0, 2.0])])
+@pytest.mark.parametrize("x", [pd.DataFrame([[5.0, 7.0]]), pd.Series([1.0, 2.0])] if pd else [])
 @pytest.mark.parametrize("transform", [jit, grad])
 def test_a_pandas_object_is_refused_since_an_array_means_something_else(x, transform):
     with pytest.raises(TypeError, match="to_numpy"):

@@ -29,7 +29,8 @@ def _native() -> BackEnd | str:
 def _default() -> str:
     if not isinstance(reason := _native(), str):
         return "native"
-    warnings.warn(f'{reason}, so the slower "python" engine runs in its place', stacklevel=2)
+    message = f'{reason}, so the slower "python" engine runs in its place'
+    warnings.warn_explicit(message, UserWarning, "tinygrad_lite", 0)  # No line of code is at fault.
     return "python"
 
 

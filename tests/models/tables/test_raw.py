@@ -4,7 +4,6 @@ import csv
 import json
 import math
 
-import pandas as pd
 import pytest
 from helpers import close
 
@@ -17,6 +16,8 @@ FEATURES = ["group", "hours", "sleep"]
 @pytest.fixture
 def trained(command):
     """The model, what the command printed of its training, and the file as a DataFrame."""
+    import pandas as pd
+
     found = json.loads(command("train exams.csv --epochs 50 --save m.json --json").out)
     return MLP.load("m.json"), found, pd.read_csv("exams.csv")
 
@@ -50,6 +51,8 @@ def test_classes_that_are_numbers_are_never_taken_for_codes(command, folder):
 
 
 def test_regression_takes_and_gives_the_labels_own_units(command):
+    import pandas as pd
+
     found = json.loads(command("train exams.csv --target hours --save m.json --json").out)
     model, frame = MLP.load("m.json"), pd.read_csv("exams.csv")
     assert model(frame.iloc[0]).data == close(found["outputs"][0])
@@ -90,6 +93,8 @@ def test_a_bad_row_is_named(trained, X, message):
 
 
 def test_a_model_keeps_the_names_of_the_frame_that_it_was_trained_on(command):
+    import pandas as pd
+
     frame = pd.read_csv("exams.csv").dropna()
     run = train(MLP(2, 2), frame[["sleep", "hours"]], frame.passed == "yes", epochs=5)
     run.model.save("m.json")
