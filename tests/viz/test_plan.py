@@ -178,3 +178,9 @@ def test_calls_can_be_opened_and_can_be_left_out_of_a_path():
             return error([0, 1]) + 1, None
 
     assert "neuron 1" in outlines(recorded(rows, open="first/hidden layer/neuron 1"))
+
+
+def test_two_full_layers_are_not_joined_neuron_by_neuron():
+    picture = plain(lambda: (MLP(2, 8, classes=3).loss([[0, 1], [1, 0], [1, 1]], [0, 1, 2]), None))
+    assert_fits_a_slide(picture)
+    assert edges(picture) <= 2 * len(boxes(picture))

@@ -87,7 +87,8 @@ def _summaries(least: Plan) -> Iterator[Folding]:
     top, most_clutter = least.top, min(max(TIDY, least.clutter() + 6), WORTH_TRYING)
     for plan in _outlines(least):
         if plan.clutter() <= most_clutter:
-            legible = Folding(top, plan.units(TABLE), least_text=16, most_edges=TIDY_EDGES)
+            most_edges = min(2 * plan.count + 2, TIDY_EDGES)  # More look like a mass of wires.
+            legible = Folding(top, plan.units(TABLE), least_text=16, most_edges=most_edges)
             yield legible._replace(wraps=False)
             yield legible._replace(units=plan.units(SMALL_TABLE), table_size=SMALL_TABLE)
     for longest_chain in (LONGEST_CHAIN, 0):

@@ -30,11 +30,11 @@ def heat_map(graph: Graph, nodes: list[int]) -> list[list[int]]:
     """For each square, the node whose gradient colours it."""
     rows = matrix(graph, nodes)
     if len(rows) == 1:  # A long list is folded into lines.
-        rows = _pieces(nodes, math.ceil(len(nodes) / HEAT_COLUMNS))
+        rows = _pieces(nodes, min(math.ceil(len(nodes) / HEAT_COLUMNS), HEAT_ROWS))
     return [
         [
             graph.strongest([n for block in blocks for n in block])
-            for blocks in zip(*[_pieces(row, HEAT_COLUMNS) for row in band], strict=False)
+            for blocks in zip(*[_pieces(row, HEAT_COLUMNS) for row in band], strict=True)
         ]
         for band in _pieces(rows, HEAT_ROWS)
     ]
