@@ -3,12 +3,14 @@
 import math
 import pickle
 import random
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import peers
 from harness import best, duration, heading, line, python
 from peers import rosenbrock
-from pictures import chain, fresh_svg
+from pictures import chain, fresh, recorded, recurrent
 
 import tinygrad_lite as tl
 from tinygrad_lite import models
@@ -58,6 +60,33 @@ def swept(seeds):
     return models.sweep(*models.ring_data(30, 1), seeds=range(seeds), epochs=300)
 
 
+def leaves(count):
+    return [tl.Value(x) for x in point(count)]
+
+
+def by_hand(params):
+    optimizer = tl.Optimizer(params, 0.1, tl.adam())
+    for _ in range(10):
+        optimizer.step()
+
+
+def wide_loss(p, row):
+    scores = [sum(w * x for w, x in zip(weights, row[1:], strict=True)) for weights in p["W"]]
+    return tl.cross_entropy(scores, row[0])
+
+
+def new_model(inputs):
+    """A constant of its own keeps any compiled code from being used again."""
+    k, rows = random.random(), [[i % 5, *point(inputs)] for i in range(50)]
+    params = {"W": [point(inputs) for _ in range(5)]}
+    tl.sgd(lambda p, r: k * wide_loss(p, r), params, rows, lr=0.01, epochs=1, optimizer=tl.adam())
+
+
+def three_classes(rows):
+    X, Y = peers.problem(rows, 3)
+    return X, [y + (x[2] > 0.5) for x, y in zip(X, Y, strict=True)]
+
+
 # The work, its small and large size, a function that prepares it, and the one that is timed.
 WORK = [
     ("`backward`, operations", 10, 50_000, chain, tl.Value.backward),
@@ -88,7 +117,49 @@ WORK = [
         lambda n: peers.problem(n, 2)[0],
         lambda rows: tl.sgd(lambda p, r: (p[0] * r[0] - r[1]) ** 2, [0], rows, lr=0.1, epochs=100),
     ),
-    ("`draw`, rows", 3, 300, loss, fresh_svg),
+    (
+        "`grad` of NumPy code, inputs",
+        3,
+        2000,
+        lambda n: np.array(point(n)),
+        tl.grad(lambda x: np.std(np.tanh(x))),
+    ),
+    (
+        "`cross_entropy` and `backward`, scores",
+        3,
+        2000,
+        leaves,
+        lambda s: tl.cross_entropy(s, 1).backward(),
+    ),
+    (
+        "`jit` of `pick`, first call, items",
+        3,
+        500,
+        point,
+        lambda x: tl.jit(partial(tl.pick, [*x, random.random()]))(1),
+    ),
+    ("`Optimizer` with `adam`, 10 steps, parameters", 3, 2000, leaves, by_hand),
+    ("`sgd` with `adam`, first call, inputs", 3, 400, int, new_model),
+    ("`check_engine`, checks", 1, 2, range, lambda n: [tl.check_engine(tl.Value) for _ in n]),
+    ("`record` and `draw`, rounds of a loop", 3, 500, int, lambda n: fresh(recorded(recurrent, n))),
+    ("`gradient_flow`, rows", 3, 300, loss, lambda root: str(tl.gradient_flow(root))),
+    ("`draw` of a worksheet, rows", 3, 300, loss, lambda root: tl.draw(root, blank="grad").dot),
+    ("`steps(quiz=True).html`, rows", 3, 30, loss, lambda root: tl.steps(root, quiz=True).html),
+    (
+        "`train` of three classes with `adam`, 200 epochs, rows",
+        10,
+        20_000,
+        three_classes,
+        lambda data: models.train(MLP(3, 5, classes=3), *data, epochs=200, optimizer=tl.adam()),
+    ),
+    (
+        "`plot_losses` to PNG, epochs",
+        10,
+        20_000,
+        lambda n: trained(10, n),
+        lambda run: models.plot_losses(run)._repr_png_(),
+    ),
+    ("`draw`, rows", 3, 300, loss, fresh),
     ("`steps`, rows", 3, 100, loss, tl.steps),
     ("`steps(...).html`, rows", 3, 30, loss, lambda root: tl.steps(root).html),
     ("`steps(...).picture(0).svg`, rows", 3, 30, loss, lambda root: tl.steps(root).picture(0).svg),

@@ -93,16 +93,28 @@ def test_docstring_examples():
     assert attempted > 20
 
 
-def test_the_notebook_runs_and_shows_its_pictures():
+def shown(notebook):
+    """For each cell, what it printed and the kinds of picture that it shows."""
+    return [
+        [output.get("text") or sorted(output.data) for output in cell.get("outputs", [])]
+        for cell in notebook.cells
+    ]
+
+
+def test_the_notebook_is_stored_with_what_it_shows(request):
     import nbclient
     import nbformat
 
-    notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)
-    nbclient.NotebookClient(notebook, timeout=100).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert {kind for o in outputs for kind in o.get("data", [])} >= {
-        "image/svg+xml",
-        "image/png",
-        "text/html",
-    }
-    assert not [o for o in outputs if o.get("name") == "stderr" and "Warning" in o.text]
+    path = ROOT / "docs" / "tour.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    nbclient.NotebookClient(
+        notebook, timeout=100, record_timing=False, coalesce_streams=True
+    ).execute()
+    for cell in notebook.cells:  # On a slow machine, there may be a progress bar.
+        for output in [o for o in cell.get("outputs", []) if o.get("name") == "stderr"]:
+            assert "Warning" not in output.text
+            cell.outputs.remove(output)
+    if request.config.option.update_docs:
+        nbformat.write(notebook, path)
+    assert shown(nbformat.read(path, as_version=4)) == shown(notebook)
+    assert all(kind in str(shown(notebook)) for kind in ("image/svg", "image/png", "text/html"))

@@ -54,15 +54,14 @@ if TYPE_CHECKING:
     from .debug.examiner import check_engine
     from .viz import draw, gradient_flow, steps
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Op", "Optimizer", "Scalar", "TraceError", "Value", "acos", "adam", "asin", "atan", "atan2",
     "check_engine", "clip", "cos", "cosh", "cross_entropy", "detach", "draw", "erf", "exp", "expm1",
-    "find_nonfinite", "grad", "gradcheck", "gradient_flow", "hessian",
-    "hypot", "jacobian", "jit", "jvp", "log",
-    "log1p", "log2", "log10", "logsumexp", "maximum", "minimum", "momentum", "pick", "record",
-    "relu", "scope", "sgd", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "steps", "tan",
-    "tanh", "value_and_grad", "where",
+    "find_nonfinite", "grad", "gradcheck", "gradient_flow", "hessian", "hypot", "jacobian", "jit",
+    "jvp", "log", "log1p", "log2", "log10", "logsumexp", "maximum", "minimum", "momentum", "pick",
+    "record", "relu", "scope", "sgd", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt",
+    "steps", "tan", "tanh", "value_and_grad", "where",
 ]  # fmt: skip
 
 

@@ -58,6 +58,7 @@ class adam:
 class Optimizer:
     """Moves parameters, in a loop that you write: `zero_grad()`, `loss.backward()`, `step()`.
 
+    >>> from tinygrad_lite import Value
     >>> w = Value(1.0)
     >>> optimizer = Optimizer([w], lr=0.1)
     >>> (w * w).backward()
