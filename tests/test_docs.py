@@ -103,6 +103,9 @@ def shown(notebook):
 
 def test_the_notebook_is_stored_with_what_it_shows(request):
 
+    import nbclient
+    import nbformat
+
     path = ROOT / "docs" / "tour.ipynb"
     notebook = nbformat.read(path, as_version=4)
     nbclient.NotebookClient(

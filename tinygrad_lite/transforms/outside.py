@@ -12,11 +12,10 @@ import sys
 import weakref
 from array import array
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from functools import partial
 from itertools import chain
-from operator import is_
 from types import (
     BuiltinMethodType,
     FunctionType,
@@ -30,6 +29,7 @@ from typing import Any
 from ..ops import Op
 from ..support import bytecode
 from ..value import Value
+from .snapshot import Read, Snapshot
 from .tape import BUILT_IN, Condition, Tracer
 
 ATOMS = {float, int, bool, complex, str, bytes, range, type(None), Tracer, Condition}
@@ -45,21 +45,24 @@ CONTAINERS: tuple[type, ...] = (
 OUTPUTS = ("logging", "tqdm")  # Modules whose objects only report.
 READS_ANY_ATTRIBUTE = {"getattr", "hasattr", "vars", "__dict__", "asdict", "astuple", "attrgetter"}
 
-Read = Callable[[], Any]
+
+# What Python itself keeps in a module or a class.
+NEVER_READ = {
+    *vars(ModuleType("")),
+    *("__builtins__", "__file__", "__cached__", "__path__", "__annotations__", "__module__"),
+    *("__dict__", "__weakref__", "__slotnames__", "__dataclass_fields__", "__dataclass_params__"),
+}
+IMMUTABLE_TYPE = 1 << 8  # A flag of the classes that are written in C.
 
 
-class Outside:
+class Outside(Snapshot):
     """A snapshot of all that `roots` can reach."""
 
     def __init__(self, *roots: object) -> None:
+        super().__init__()
         self.names: set[str] = set()  # All that the user's code mentions.
         self.inspects = False  # Whether that code catches errors or matches on classes.
         self.iterators: list[str] = []
-        # Each has a name for errors. A place holds one object, and a block has contents.
-        self._places: list[tuple[Read, object, str]] = []
-        self._blocks: list[tuple[Read, object, str]] = []
-        self._generators: list[tuple[Read, object, str]] = []
-        self._containers: list[tuple[Collection[Any], list[Any], str]] = []
         self._attributes: set[str] = set()
         self._seen: dict[int, object] = {}
         self._waiting: list[tuple[object, str]] = [(root, "its argument") for root in roots]
@@ -74,38 +77,6 @@ class Outside:
             self._walk()
         if self.names:
             self._global_generators()
-        self._live = [container for container, _, _ in self._containers]
-        self._lengths = list(map(len, self._live))
-        self._items = list(chain.from_iterable(self._live))
-
-    def is_unchanged(self) -> bool:
-        """The quick test, which runs before each call of a compiled function."""
-        for read, old, _ in self._places:
-            if read() is not old:
-                return False
-        for read, old, _ in self._blocks:
-            if read() != old:
-                return False
-        return not self._live or (
-            list(map(len, self._live)) == self._lengths
-            and all(map(is_, chain.from_iterable(self._live), self._items))
-        )
-
-    def drawn_from(self) -> list[str]:
-        """The random generators that have moved on."""
-        return [name for read, old, name in self._generators if read() != old]
-
-    def counters(self) -> list[str]:
-        """What holds other numbers than it did. A list that only grew is a log, and is left out."""
-        moved = [(new, old, name) for read, old, name in self._places if (new := read()) is not old]
-        found = [name for new, old, name in moved if _numbers(new) != _numbers(old)]
-        found += [name for read, old, name in self._blocks if read() != old]
-        for container, old, name in self._containers:
-            now = list(container)[: len(old) if isinstance(container, list) else None]
-            moved = [(a, b, name) for a, b in zip(now, old, strict=False) if a is not b]
-            if len(now) != len(old) or any(_numbers(a) != _numbers(b) for a, b, _ in moved):
-                found.append(name)
-        return found
 
     def _walk(self) -> None:
         while True:
@@ -121,8 +92,7 @@ class Outside:
                 return
 
     def _place(self, read: Read, name: str) -> None:
-        self._places.append((read, found := read(), name))
-        self._waiting.append((found, name))
+        self._waiting.append((self.watch_place(read, name), name))
 
     def _visit(self, x: Any, name: str) -> bool:
         """Watch what `x` holds. Return whether its attributes are to be watched too."""
@@ -136,11 +106,11 @@ class Outside:
         if isinstance(x, (array, bytearray)) or hasattr(type(x), "__array__"):
             self._array(x, name)
         elif isinstance(x, random.SystemRandom):
-            self._generator(x.random, name)  # It has no state, and never repeats itself.
+            self.watch_generator(x.random, name)  # It has no state, and never repeats itself.
         elif isinstance(x, Iterator) and not isinstance(x, io.IOBase) and _is_library(type(x)):
             self.iterators.append(name)
         elif isinstance(x, random.Random) or type(x).__module__.startswith("numpy.random"):
-            self._generator(partial(_pickled, x), name)
+            self.watch_generator(partial(_pickled, x), name)
         elif isinstance(x, (weakref.ref, ContextVar)):
             self._place(x if isinstance(x, weakref.ref) else partial(x.get, None), name)
         elif isinstance(x, FunctionType):
@@ -161,25 +131,21 @@ class Outside:
     def _container(self, x: Any, name: str) -> None:
         for items in (x, x.values()) if isinstance(x, Mapping) else (x,):
             if isinstance(x, CONTAINERS):
-                self._containers.append((items, list(items), name))
+                self.watch_container(items, name)
             if not set(map(type, items)) <= ATOMS:
                 self._waiting += [(item, name) for item in items]
 
     def _array(self, x: Any, name: str) -> None:
-        read = partial(_bytes if hasattr(x, "tobytes") else _pickled, x)
-        self._blocks.append((read, read(), name))
+        self.watch_block(partial(_bytes if hasattr(x, "tobytes") else _pickled, x), name)
         if getattr(x, "dtype", None) == "O":
             self._waiting.append((tuple(x.ravel() if hasattr(x, "ravel") else x), name))
 
-    def _generator(self, read: Read, name: str) -> None:
-        self._generators.append((read, read(), name))
-
     def _global_generators(self) -> None:
-        self._generator(random.getstate, "random")
+        self.watch_generator(random.getstate, "random")
         if numpy_random := sys.modules.get("numpy.random"):
-            self._generator(lambda: _pickled(numpy_random.get_state()), "np.random")
+            self.watch_generator(lambda: _pickled(numpy_random.get_state()), "np.random")
         if torch_state := getattr(sys.modules.get("torch"), "get_rng_state", None):
-            self._generator(lambda: torch_state().numpy().tobytes(), "torch")
+            self.watch_generator(lambda: torch_state().numpy().tobytes(), "torch")
 
     def _function(self, f: FunctionType) -> bool:
         cells = dict(zip(f.__code__.co_freevars, f.__closure__ or (), strict=True))
@@ -190,7 +156,7 @@ class Outside:
         self.names |= reads.variables | reads.attributes
         self._attributes |= reads.attributes
         self.inspects |= reads.inspects
-        self._places.append((partial(getattr, f, "__code__"), f.__code__, f.__name__))  # Reloading.
+        self.watch_place(partial(getattr, f, "__code__"), f.__name__)  # A notebook may reload it.
         variables = reads.variables | (reads.attributes if "globals" in reads.variables else set())
         for name in sorted(variables | reads.measured):
             read = (
@@ -202,7 +168,7 @@ class Outside:
                 self._attributes.update(() if name in variables else bytecode.SIZES)
                 self._place(read, name)
             else:  # To watch all of a large table would take far longer than the call itself.
-                self._blocks.append((partial(_size, read), _size(read), name))
+                self.watch_block(partial(_size, read), name)
         self._waiting += [(sys.modules.get(name), name) for name in reads.modules]
         self._waiting += [(f.__defaults__, "a default"), (f.__kwdefaults__, "a default")]
         return True
@@ -230,7 +196,7 @@ class Outside:
         )
         if reads_any and "" not in watched:  # It may also look for a new one.
             watched.add("")
-            self._containers += [(space, list(space), "an attribute") for space in spaces[:1]]
+            self.watch_container(spaces[0] if spaces else (), "an attribute")
         named = self._attributes | (own if reads_any else set())
         if not unseen_code:  # An operator needs no name.
             present = {name for name in present if name in named or name[:2] == "__"}
@@ -243,14 +209,6 @@ class Outside:
                     self._place(partial(space.get, name), name)
 
 
-# What Python itself keeps in a module or a class.
-NEVER_READ = {
-    *vars(ModuleType("")),
-    *("__builtins__", "__file__", "__cached__", "__path__", "__annotations__", "__module__"),
-    *("__dict__", "__weakref__", "__slotnames__", "__dataclass_fields__", "__dataclass_params__"),
-}
-
-
 def _is_library(x: type | ModuleType) -> bool:
     module = x if isinstance(x, ModuleType) else sys.modules.get(x.__module__)
     if module is None or module.__name__ == "__main__":
@@ -258,9 +216,6 @@ def _is_library(x: type | ModuleType) -> bool:
     if isinstance(x, type) and module.__name__ == "builtins":  # Or it was defined under exec.
         return bool(x.__flags__ & IMMUTABLE_TYPE)
     return bytecode.is_library(vars(module))
-
-
-IMMUTABLE_TYPE = 1 << 8  # A flag of the classes that are written in C.
 
 
 def _contents(cell: Any) -> object:
@@ -287,14 +242,3 @@ def _pickled(x: object) -> bytes:
     import pickle
 
     return pickle.dumps(x)
-
-
-def _numbers(x: object) -> object:
-    """The plain data in `x`. A model that keeps its last tracers is not counting anything."""
-    if isinstance(x, (list, tuple)):
-        return [_numbers(item) for item in x]
-    if isinstance(x, Value):
-        return None if x.is_tracer else x.data
-    if hasattr(type(x), "tolist"):
-        return _numbers(x.tolist())  # type: ignore[attr-defined]
-    return repr(x) if type(x) in ATOMS else type(x)
