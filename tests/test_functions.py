@@ -122,3 +122,9 @@ def test_bad_tables_and_scores_are_refused():
             call()
     with pytest.raises(ValueError, match="same length"):
         jit(pick)([[1], [2, 3]], 0)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_first_bad_index_is_the_one_that_is_named(engine):
+    with pytest.raises(IndexError, match="index 5,"):
+        jit(lambda i: pick([1, 2], i) + pick([1, 2, 3], i + 1), engine)(5)

@@ -196,3 +196,9 @@ def test_an_array_arrives_as_an_array(engine):
 
 def test_the_eager_engine_keeps_a_closed_over_gradient():
     assert grad(lambda y: jit(lambda x: x * y, "eager")(3))(2) == 3
+
+
+@pytest.mark.parametrize("engine", COMPILED)
+def test_a_power_of_one_half_keeps_the_edges_of_pow(engine):
+    fast = jit(lambda x: [x**0.5, x**-0.5], engine)
+    assert repr([fast(x) for x in (-0.0, -math.inf, 4.0)]) == "[[0.0, inf], [inf, 0.0], [2.0, 0.5]]"

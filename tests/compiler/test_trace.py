@@ -323,7 +323,12 @@ def test_the_eager_engine_hands_over_real_numbers(f):
 @pytest.mark.parametrize("engine", [None, "eager", "python"])
 @pytest.mark.parametrize(
     "f",
-    [*NEED_FLOATS, lambda x: 2.0 if isinstance(x, float) else 3.0, lambda x: 2 + np.isscalar(x)],
+    [
+        *NEED_FLOATS,
+        lambda x: 2.0 if isinstance(x, float) else 3.0,
+        lambda x: 2 + np.isscalar(x),
+        lambda x: x + (x == 5) * (type(x) is float),
+    ],
 )
 def test_a_custom_operation_that_needs_floats_gets_them(f, engine):
     as_forward, as_rule = Op("f", f, lambda out, x: 0), Op("g", lambda x: x, lambda out, x: f(x))

@@ -206,3 +206,26 @@ def test_a_loss_that_ignores_its_parameters_for_the_callers_is_refused(engine):
     with pytest.raises(TypeError, match="closes over"):
         sgd(lambda p, row: w * w, [w], [[0]], lr=0.1, epochs=1, engine=engine)
     assert w.grad == 0
+
+
+def test_more_epochs_than_the_history_should_hold_are_refused_at_once():
+    with pytest.raises(ValueError, match="limit is 10,000,000"):
+        sgd(lambda p, row: 1 / 0, 0, [[0]], lr=1, epochs=10**9)
+
+
+@pytest.mark.parametrize("engine", COMPILED)
+def test_a_schedule_goes_on_from_one_chunk_of_epochs_to_the_next(engine, monkeypatch):
+    monkeypatch.setattr(descent, "MOST_DRAWS", 4)
+    fit = sgd(
+        lambda p, row: -p, 0, [[0]] * 2, lr=lambda step: step, epochs=5, batch_size=1, engine=engine
+    )
+    assert fit.params == sum(range(10))
+
+
+def test_a_rule_is_not_called_on_floats_in_a_branch_that_is_not_taken():
+    slope = Op("slope", lambda x: 0.5 / math.sqrt(x), lambda out, x: 0)
+    root = Op("root", sqrt, lambda out, x: slope(x))
+    gate = Op("gate", lambda x: x, lambda out, x: 1.0 if x > 0 else math.log(x))
+    for op in (gate, root):
+        fit = sgd(lambda p, row, op=op: where(p > 0, op(p), p), -1, [[0]], lr=1, epochs=1)
+        assert fit.params == -2

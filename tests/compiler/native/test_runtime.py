@@ -94,3 +94,9 @@ def test_an_interrupt_stops_the_threads_of_a_long_call(monkeypatch):
             break
         time.sleep(0.01)
     assert not running
+
+
+def test_too_little_memory_is_an_error_and_no_abort(monkeypatch):
+    monkeypatch.setattr(machine, "HEADROOM", 2**62)
+    with pytest.raises(MemoryError, match="not enough memory to compile"):
+        machine.Code("", machine.HOST)
