@@ -6,13 +6,13 @@ import { loadPyodide } from "pyodide";
 const [wheel, packages, ...args] = process.argv.slice(2);
 const pyodide = await loadPyodide();
 pyodide.mountNodeFS("/project", process.cwd());
-pyodide.mountNodeFS("/packages", packages);
+pyodide.mountNodeFS("/site-packages", packages);
 pyodide.FS.writeFile(`/tmp/${basename(wheel)}`, readFileSync(wheel));
 
 const script = `
 import os, site, sys
 sys.path.remove("")  # So that the wheel is tested, and not the source beside the tests.
-site.addsitedir("/packages")
+site.addsitedir("/site-packages")
 import micropip, pytest
 
 await micropip.install(f"emfs:/tmp/{wheel}")
