@@ -37,7 +37,19 @@ def is_library(module: Mapping[str, Any]) -> bool:
         return package != "__main__"
     if not file:
         return package in sys.stdlib_module_names
-    return file.startswith(STANDARD_FOLDER + os.sep) or bool(INSTALLED.search(file))
+    is_in_usual_place = file.startswith(STANDARD_FOLDER + os.sep) or INSTALLED.search(file)
+    return bool(is_in_usual_place) or _has_metadata(package, file)
+
+
+@functools.lru_cache(maxsize=1024)
+def _has_metadata(package: str, file: str) -> bool:
+    """Whether pip left its record beside the package, as `pip install --target` does anywhere."""
+    folder, found, _ = file.rpartition(os.sep + package + os.sep)
+    try:
+        names = os.listdir(folder) if found else []
+    except OSError:  # It may be in a zip file.
+        return False
+    return any(name.startswith(f"{package}-") and name.endswith(".dist-info") for name in names)
 
 
 @functools.lru_cache(maxsize=1024)
