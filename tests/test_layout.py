@@ -14,7 +14,7 @@ LEVELS = [
     "ieee context protocols",
     "ops",
     "value",
-    "pickling support",
+    "freeing pickling support",
     "functions",
     "transforms",
     "compiler viz",

@@ -76,6 +76,11 @@ class TestWithNothingButPython:
         found = sweep(*XOR, hidden=2, seeds=range(20), epochs=50).losses
         assert list(found) == close([train_network(*XOR, 2, s, 0.5, 50)[0] for s in range(20)])
 
+    def test_a_long_chain_is_freed_without_a_crash(self):
+        x = Value(1)
+        sum([x] * 20_000).backward()
+        assert x.grad == 20_000
+
     def test_a_picture_prints_and_saves_as_dot(self, folder):
         picture = draw(MLP(2, 3).loss(*XOR))
         picture.save("loss.dot")

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from . import freeing as freeing
 from . import pickling as pickling
 from .compiler.jit import jit
 from .context import record, scope
