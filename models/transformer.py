@@ -125,7 +125,7 @@ def main(path: str, passes: int = 3) -> None:
     lines = Path(path).read_text("utf-8-sig").lower().splitlines()
     names, rng = [line.strip() for line in lines if line.strip()], random.Random(0)
     if len(names) < 10:
-        raise ValueError(f"there are {len(names)} names, and it takes at least 10, one to a line")
+        raise ValueError(f"at least 10 names are needed, one on each line, but found {len(names)}")
     rng.shuffle(names)
     letters = "".join(sorted(set("".join(names))))
     rows = [row_of(name, letters) for name in names]

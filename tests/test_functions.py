@@ -83,7 +83,7 @@ def test_pick_takes_one_item_and_is_blind_to_the_others(engine):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("index", [2, -1, 0.5])
 def test_an_index_or_a_label_outside_is_named(index, engine):
-    with pytest.raises(IndexError, match=f"index {index}, but its table has the places 0 to 1"):
+    with pytest.raises(IndexError, match=f"index {index}, but its table has the indices 0 to 1"):
         jit(lambda i: (pick([1, 2], i), 5)[1], engine)(index)
     with pytest.raises(IndexError, match=f"label is {index}, but the scores are for the labels 0"):
         jit(grad(cross_entropy), engine)([1, 2], index)

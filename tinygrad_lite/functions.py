@@ -90,7 +90,7 @@ def pick(table: Sequence[Item], index: Scalar) -> Item:
     >>> pick([[1, 2], [3, 4]], Value(1))
     [3, 4]
     """
-    return _pick(table, index, "pick got the index {}, but its table has the places 0 to {}")
+    return _pick(table, index, "pick got the index {}, but its table has the indices 0 to {}")
 
 
 def _pick(table: Sequence[Item], index: Any, message: str) -> Item:

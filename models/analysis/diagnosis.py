@@ -128,7 +128,7 @@ def _dead(run: Run) -> Finding | None:
                 "dead",
                 f"In {_layer_name(run, i)}, {sum(dead)} of the {len(dead)} units are off on every "
                 "row. Their output and their slope are 0, so no gradient can turn them on again. "
-                f"Start afresh, with tanh, another seed or {_smaller_lr(run)}.",
+                f"Start again with tanh, another seed or {_smaller_lr(run)}.",
             )
     return None
 
@@ -192,7 +192,7 @@ def _collision(run: Run, wrong: list[int]) -> Finding | None:
         cancel = abs(sum(pulls)) < 0.2 * max(map(abs, pulls))
         verb = "cancel" if cancel else "pull against each other"
         pull = f" Their gradients at the score, {pulls[0]:+.2g} and {pulls[1]:+.2g}, {verb}."
-    share = f" {len(pairs) / len(wrong):.0%} of the wrong rows collide so." if wrong[2:] else ""
+    share = f" This holds for {len(pairs) / len(wrong):.0%} of the wrong rows." if wrong[2:] else ""
     return Finding(
         "collision",
         f"Rows {a} and {b} have the labels {labels}, but nearly the same hidden activations, "
@@ -237,7 +237,7 @@ def _oscillating(run: Run) -> Finding | None:
 
 def _unfinished(run: Run) -> Finding | None:
     if not run.history:
-        return Finding("unfinished", f"The loss of {run.loss:.3g} is the start's. Try some epochs.")
+        return Finding("unfinished", f"No epoch was run, so the loss is still {run.loss:.3g}.")
     span = math.ceil(len(run.history) / 10)
     fall = run.history[-span] - run.loss
     if run.settings.batch_size and len(run.history) > 1:  # Single epochs are too noisy.

@@ -206,7 +206,7 @@ def _view(h: Any, weights: Any) -> tuple[Any, list[str]]:
         return np.eye(2)[:, : h.shape[1]], ["h[0]", "h[1]" if h.shape[1] == 2 else ""]
     if len(weights) > 2:
         directions = np.linalg.svd(weights - weights.mean(axis=0))[2][:2]
-        return directions, ["h, along the output weights", "h, along a second direction of them"]
+        return directions, ["h, along the output weights", "h, along their second direction"]
     along = weights[1] / (np.linalg.norm(weights[1]) or 1)
     rest = h - np.outer(h @ along, along)
     across = np.linalg.svd(rest - rest.mean(axis=0), full_matrices=False)[2][0]  # The widest way.

@@ -25,7 +25,7 @@ EXAMPLES = {
     "draw": ['draw "tanh(w*x + b)" w=-3 x=2 b=6.88 -o neuron.svg'],
 }
 DATA = "xor, ring, a CSV file, or - for standard input"
-DECIMAL = "the decimal mark, where a file leaves it open"
+DECIMAL = "the decimal mark, if the file is ambiguous"
 NEGATED_FORMULA = re.compile(r"(?!(-h|-o|--help|--output|--blank|--quiz)($|=))-")
 
 
@@ -135,7 +135,7 @@ def parser() -> Parser:
     add(
         "--blank", choices=["grad", "data", "both"], help="leave these numbers out, for a worksheet"
     )
-    add("--quiz", action="store_true", help="make the .html page ask before it tells")
+    add("--quiz", action="store_true", help="make the .html page a quiz")
     return top
 
 

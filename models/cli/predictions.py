@@ -34,7 +34,7 @@ def as_csv(model: MLP, data: str, decimal: str | None) -> tuple[str, list[str]]:
         answers = {file.lines[i]: output for i, output in zip(kept, outputs, strict=True)}
         lines = sorted([*file.lines, *file.empty_lines, *file.total_lines])
     if missing := len(lines) - len(answers):
-        remarks.append(f"Rows with gaps or totals, and so with no prediction: {missing:,}.")
+        remarks.append(f"Rows that get no prediction, since they hold gaps or totals: {missing:,}.")
     names = ["probability", "class"] if model.head.classes else ["prediction"]
     filled = dict(zip(answers, _cells(model, list(answers.values())), strict=True))
     text = io.StringIO()

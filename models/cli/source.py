@@ -107,7 +107,7 @@ def _about_rows(found: Examples, file: CsvFile) -> Iterator[str]:
     if file.titles:
         yield f"Lines skipped above the table: {file.titles}."
     for line in file.total_lines:
-        yield f"Line {line} is left out, since it sums up the others."
+        yield f"Line {line} is left out, since it is a row of totals."
     if found.unlabelled:
         yield f"Rows skipped for having no label: {found.unlabelled:,} of {len(file.lines):,}."
 

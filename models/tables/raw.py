@@ -93,7 +93,7 @@ def _places(schema: Schema, name: str, width: int) -> Sequence[int]:
 
 def _text(cell: Any) -> str:
     if isinstance(cell, Value):
-        raise TypeError("a Value cannot stand for a word: give the word, as it is in the file")
+        raise TypeError("a text column cannot take a Value: give the word, as it is in the file")
     return "" if cell is None else str(cell)
 
 

@@ -71,7 +71,7 @@ class Text:
 
     def describe(self, unknown: Counter[str]) -> str:
         return (
-            f"Cells of {self.name} with a value that the model has not seen, and so treats as a "
+            f"Cells of {self.name} with a value that the model has not seen, and treats as a "
             f"gap: {unknown.total():,} ({cells.some(list(unknown))})."
         )
 

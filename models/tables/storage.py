@@ -36,7 +36,8 @@ def save(model: MLP, path: files.PathLike, build: Callable[..., MLP]) -> None:
     except (AttributeError, TypeError, ValueError) as error:
         raise ValueError(
             f"this model cannot be saved, since it would not load as it is now: {error}. A file "
-            "holds a plain MLP with one built-in activation: keep any other model with pickle"
+            "holds a plain MLP with one built-in activation: for any other, store its "
+            "parameters yourself"
         ) from None
     files.write(path, f"{text}\n".encode())
 

@@ -85,7 +85,7 @@ def test_a_branch_is_never_baked_in(f):
 )
 def test_a_closed_over_value_is_refused(use):
     w = Value(2, "w")
-    with pytest.raises(TypeError, match=r"closes over.*'w'.*stale"):
+    with pytest.raises(TypeError, match=r"'w'.*from outside"):
         jit(lambda x: use(x, w))(1.0)
 
 

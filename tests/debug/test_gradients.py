@@ -128,7 +128,7 @@ def test_a_failure_of_the_backward_pass_says_so_and_changes_no_grad():
 
 
 def test_a_leaf_that_was_never_finite_is_reported():
-    assert "to begin with" in str(find_nonfinite(Value(math.nan) + 1))
+    assert "already inf or NaN" in str(find_nonfinite(Value(math.nan) + 1))
 
 
 def normal(x):

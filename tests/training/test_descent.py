@@ -203,7 +203,7 @@ def test_only_a_step_that_is_taken_can_diverge(engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_loss_that_ignores_its_parameters_for_the_callers_is_refused(engine):
     w = Value(1)
-    with pytest.raises(TypeError, match="closes over"):
+    with pytest.raises(TypeError, match="from outside"):
         sgd(lambda p, row: w * w, [w], [[0]], lr=0.1, epochs=1, engine=engine)
     assert w.grad == 0
 

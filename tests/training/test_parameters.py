@@ -63,7 +63,7 @@ def test_models_numbers_and_values_mix_and_a_value_is_one_parameter(engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_loss_that_reads_the_callers_model_is_refused(engine):
     model = Network()
-    with pytest.raises(TypeError, match="closes over"):
+    with pytest.raises(TypeError, match="from outside"):
         sgd(lambda copy, row: model.loss(row), model, ROWS, lr=1, epochs=1, engine=engine)
 
 
@@ -114,5 +114,5 @@ def test_a_value_that_was_derived_before_the_run_is_refused(engine):
 
 def test_the_callers_model_is_noticed_in_a_late_row_too():
     w = Value(1)
-    with pytest.raises(TypeError, match="closes over"):
+    with pytest.raises(TypeError, match="from outside"):
         sgd(lambda p, row: w if row[0] else p, w, [[0], [0], [1]], lr=1, epochs=1, engine="eager")

@@ -18,8 +18,8 @@ ROOT = Cause(
 EVERY_ROOT = Cause(
     "root",
     "Other nodes are given a gradient of 1 too, but only the result should start at 1.",
-    "How much gradient has a node before any has reached it? Find each line that sets a gradient "
-    "to 1, and see for which nodes it runs.",
+    "What should a node's gradient be before the backward pass reaches it? Find each line that "
+    "sets a gradient to 1, and see for which nodes it runs.",
 )
 OVERWRITES = Cause(
     "overwrites",

@@ -52,10 +52,10 @@ def find_nonfinite(root: Value) -> NonFinite | None:
         if node.op and node in reached and not math.isfinite(node.seen[0]):
             what = f"In the forward pass, {as_text(node)} gave {node.seen[0]:g}"
             if not all(map(math.isfinite, node.seen[1:])):
-                what += ", from an input that was not finite to begin with"
+                what += ", from an input that was already inf or NaN"
             return _report("forward", node, what)
     if root.op is None and not math.isfinite(root.data):
-        return _report("forward", root, f"The Value is {root.data:g} to begin with")
+        return _report("forward", root, f"The Value is a leaf that holds {root.data:g}")
     return backward[0] if backward else None
 
 

@@ -83,7 +83,7 @@ class Report:
         return f"{self.name} failed, with {look.counted(len(self.findings), 'finding')}."
 
     def _notes(self) -> list[tuple[str, str]]:
-        lists = [("Checked:", self.checked), ("Missing, which is no fault:", self.missing)]
+        lists = [("Checked:", self.checked), ("Missing (not a fault):", self.missing)]
         notes = [(title, ", ".join(map(_unbroken, items))) for title, items in lists if items]
         return notes + [("Remark:", remark) for remark in self.remarks]
 

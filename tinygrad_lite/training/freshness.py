@@ -28,7 +28,8 @@ class Freshness:
         ):
             raise TypeError(
                 "loss uses a Value that was computed from the parameters in __init__ or in an "
-                "earlier call, and no step would change it: compute it anew, or detach() it"
+                "earlier call, and no step would change it: compute it in each call, "
+                "or detach() it"
             )
         return result
 
@@ -39,6 +40,6 @@ class Freshness:
 
     def _refuse_callers(self) -> NoReturn:
         raise TypeError(
-            "loss closes over a Value of params, which sgd never changes: compute with the copy "
-            "that loss gets as its first argument"
+            "loss uses a Value of params from outside, which sgd never changes: compute with the "
+            "copy that loss gets as its first argument"
         )

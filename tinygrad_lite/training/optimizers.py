@@ -100,7 +100,8 @@ class Update:
         if len(moved) != 1 + len(state):
             raise TypeError(
                 f"the optimiser returned {len(moved)} values, but must return the parameter and "
-                f"the {len(state)} that it takes after (p, grad, lr): put any settings after a *"
+                f"the {len(state)} that it takes after (p, grad, lr): make any other "
+                "argument keyword-only"
             )
         if self.weight_decay:
             moved[0] = moved[0] - lr * self.weight_decay * p

@@ -21,7 +21,7 @@ class Number(float):
         return float(self)
 
     def __index__(self) -> NoReturn:
-        raise TypeError("a row's number is a float: write pick(table, index) for table[index]")
+        raise TypeError("a number in a row cannot be an index: write pick(table, i) for table[i]")
 
     def apply_op(self, op: Op, *args: Any) -> Any:
         result = op(*[float(x) if type(x) is Number else x for x in args])

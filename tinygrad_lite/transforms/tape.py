@@ -114,13 +114,14 @@ class Tape:
             node = unchecked.pop()
             if node.is_tracer:
                 self.refuse(
-                    "the function closes over a result of an earlier call or of __init__, such as "
-                    'a running mean, which would go stale: compute it anew, or use engine="eager"'
+                    "the function uses a result of an earlier call or of __init__, such as a "
+                    "running mean, which compiled code would never update: compute it in each "
+                    'call, or use engine="eager"'
                 )
             if node.serial < self.start:
                 self.refuse(
-                    f"the function closes over {node!r}, whose number would go stale in compiled "
-                    "code: pass it as an argument or a parameter, or use its .data as a constant"
+                    f"the function uses {node!r} from outside, and compiled code would not see it "
+                    "change: pass it as an argument or a parameter, or use its .data as a constant"
                 )
             if node.serial not in self.constants:
                 self.constants.add(node.serial)
@@ -205,7 +206,7 @@ class Tracer(Value):
     def __index__(self) -> NoReturn:
         self._refuse(
             f"{ONCE}, so its numbers cannot be indices or counts: write pick(table, index) for "
-            "table[index], and close over a count in place of passing it"
+            "table[index], and keep a count in a variable outside the function"
         )
 
     def __repr__(self) -> str:

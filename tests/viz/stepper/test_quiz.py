@@ -30,7 +30,7 @@ def test_a_quiz_asks_before_it_tells_and_ends_with_a_score(visit):
     assert answer(page, "0,048") == "Right."
     assert "grad 0.0476" in page.text_content("#canvas")
     page.keyboard.press("Enter")
-    assert answer(page, "4") == "That is not it. Try again."
+    assert answer(page, "4") == "That is not right. Try again."
     assert answer(page, "3") == "Right."
     page.keyboard.press("Tab")
     page.keyboard.press("Tab")

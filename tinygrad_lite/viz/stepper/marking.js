@@ -85,5 +85,5 @@ function judge(question, typed) {
   if (answer.rounding < 0.1 && roundsTo(answer, right[0])) {
     return { verdict: "unclear", hint: "Give at least two significant digits." };
   }
-  return { verdict: "wrong", hint: "That is not it. Try again." };
+  return { verdict: "wrong", hint: "That is not right. Try again." };
 }
