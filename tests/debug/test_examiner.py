@@ -311,7 +311,7 @@ def test_an_instance_is_refused():
 
 
 def test_the_manuals_marking_file_accepts_its_solution_and_rejects_a_fault():
-    blocks = PYTHON_BLOCK.findall((ROOT / "docs" / "teaching.md").read_text("utf-8"))
+    blocks = PYTHON_BLOCK.findall((ROOT / "docs" / "exercises.md").read_text("utf-8"))
     (marking,) = [block for block in blocks if "import pytest" in block]
     solution = "\n".join(b for b in blocks if "class MyValue" in b or "def train_xor" in b)
     namespace, right, wrong = {}, ModuleType("right"), ModuleType("wrong")
