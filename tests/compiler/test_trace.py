@@ -262,6 +262,9 @@ def test_the_rows_of_an_array_are_arrays(engine):
         return p * (np.sum(row == 1) + np.sum(np.sqrt(row[:2] * 4)))
 
     assert one_step(loss, engine, np.array([[1, 4, 1]])) == -8
+    assert one_step(lambda p, row: p * (1 + row + row)[0], engine, np.ones((1, 2))) == -3
+    with pytest.raises(TypeError, match="would not join"):
+        one_step(lambda p, row: p * sum(row[:1] + [1]), engine, np.ones((1, 2)))  # noqa: RUF005
 
 
 def test_a_change_to_an_argument_is_refused():

@@ -59,7 +59,7 @@ class RowFunction:
         return fuse(program._replace(parameters=count))
 
     def _row(self, items: list[Any]) -> Any:
-        return arrays.array(items, (len(items),)) if self.as_arrays else items
+        return arrays.row(items) if self.as_arrays else items
 
     def _results(self, returned: Any) -> list[Scalar]:
         return checks.scalars("the result", returned)

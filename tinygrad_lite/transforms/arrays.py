@@ -83,6 +83,24 @@ def _array_class() -> Any:
     return type("ValueArray", (_numpy().ndarray,), methods)
 
 
+@functools.cache
+def _row_class() -> Any:
+    def add(self: Any, other: Any) -> Any:
+        if isinstance(other, list):
+            raise TypeError(
+                "this row is an array, so + would not join it to a list: write [*row, 1.0] to join "
+                "them, or row + np.array(...) to add them"
+            )
+        return _numpy().add(self, other)
+
+    return type("RowArray", (_array_class(),), {"__add__": add, "__radd__": add})
+
+
+def row(items: list[Any]) -> Any:
+    """A row of an array, for a loss that may have been written for rows that are lists."""
+    return array(items, (len(items),)).view(_row_class())
+
+
 def _reduce(x: Any) -> tuple[Any, ...]:
     return array, sizes_and_items(x)[::-1]
 
