@@ -40,7 +40,11 @@ def features(X: Any, inputs: int | None = None) -> Rows:
 
 def labelled(X: Any, Y: Any, head: Head) -> Rows:
     """Check `X` and `Y`, and return them as one table, with the label last in each row."""
-    table, labels = features(X), as_column("Y", Y)
+    table = features(X)
+    try:
+        labels = as_column("Y", Y)
+    except TypeError as error:
+        raise TypeError(f"{error}: a class goes by its number, counting from 0") from None
     if len(labels) != len(table):
         raise ValueError(f"X has {len(table)} rows, but Y has {len(labels)} labels")
     if not all(map(head.allows, set(labels))):

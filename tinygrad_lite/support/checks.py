@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from ..protocols import number
+from ..protocols import NUMBERS, number
 from ..value import Constant, Scalar, Value
 
 
@@ -107,7 +107,9 @@ def scalars(name: str, x: Any) -> list[Scalar]:
 def value(name: str, x: Any) -> Value:
     """Return `x`, if it is a Value."""
     if not isinstance(x, Value):
-        raise TypeError(f"{name} must be a Value, but is {type(x).__name__} {x!r:.40}")
+        advice = ": plain numbers make no graph, so start from Value(number)"
+        found = f"{type(x).__name__} {x!r:.40}{advice if isinstance(x, NUMBERS) else ''}"
+        raise TypeError(f"{name} must be a Value, but is {found}")
     return x
 
 

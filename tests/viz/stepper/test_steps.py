@@ -199,3 +199,8 @@ def test_a_page_for_too_large_a_graph_is_refused(monkeypatch):
     monkeypatch.setattr("tinygrad_lite.viz.stepper.steps.MOST_VALUES", 9)
     with pytest.raises(ValueError, match="10 Values, and the limit for a page is 9"):
         steps(neuron()).save("never.html")
+
+
+def test_a_constant_is_not_said_to_equal_its_own_rounding():
+    u = Value(0.3, "u")
+    assert "/∂u = 0.123456, and" in str(steps((u * 0.123456) * 3.14159 + u * -0.38)[-1])

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterator
 
 from ...value import Value, backpropagate
+from .. import look
 from ..graph import Graph
 from .names import Names, derivative
 from .rules import Rule, why_unused
@@ -45,6 +46,8 @@ def _backward(graph: Graph, names: Names) -> Iterator[BackwardStep]:
             if (node, i) in heard:
                 local, so_far[x] = heard[node, i]
                 rule, here = rules(node.op, i).texts(node.seen, terms)
+                if here == look.typed(local):  # A bare number would stand twice, rounded two ways.
+                    here = ""
             elif node in grads:
                 reason = why_unused(node, i, terms[1:])
             else:
