@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from tinygrad_lite.support.words import some
 from tinygrad_lite.training import Descent
 
 from .. import measures, training
-from ..tables import cells, dataset, raw
+from ..tables import dataset, raw
 from ..training import Run, Score
 from . import probes
 
@@ -208,7 +209,7 @@ def _saturated(run: Run, wrong: list[int]) -> Finding | None:
     flat = [j for j, slope in enumerate(typical) if slope < FLAT_SLOPE]
     if 2 * len(flat) < len(slopes):
         return None
-    names = cells.some(list(map(str, flat)), 4)
+    names = some(flat, 4)
     units = f"unit {names} is" if len(flat) == 1 else f"units {names} are"
     return Finding(
         "saturated",

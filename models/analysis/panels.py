@@ -1,8 +1,7 @@
-"""The panels that plots are made of. Only this file and spaces.py know matplotlib."""
+"""The panels that plots are made of. Those that show the rows are in spaces.py."""
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from itertools import cycle, product
 from typing import Any
@@ -14,6 +13,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
+from tinygrad_lite.support.words import counted
+
 from .. import measures, training
 from ..tables import dataset
 from ..training import Run
@@ -21,27 +22,12 @@ from .spaces import COLOURS, can_show_inputs, hidden_space, input_space, predict
 from .sweeps import Minimum, Sweep
 
 
-class Sheet(Figure):
-    """A Figure that shows itself in Jupyter, without pyplot's global state."""
-
-    def _repr_png_(self) -> bytes:
-        content = io.BytesIO()
-        self.savefig(content, format="png")
-        return content.getvalue()
-
-    def show(self, warn: bool = True) -> None:
-        """Open a window. Only now does pyplot get to know the figure."""
-        from matplotlib import pyplot
-
-        pyplot.figure(FigureClass=lambda **settings: self)  # type: ignore[arg-type]
-        pyplot.show()
-
-    def snapshot(self) -> Image.Image:
-        """The figure as an image. From then on, its layout stays as it is."""
-        canvas: Any = FigureCanvasAgg(self)
-        canvas.draw()
-        self.set_layout_engine("none")
-        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+def snapshot(figure: Figure) -> Image.Image:
+    """The figure as an image. From then on, its layout stays as it is."""
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.draw()
+    figure.set_layout_engine("none")
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
 def count(run: Run) -> int:
@@ -93,10 +79,6 @@ def loss_curves(axes: Any, curves: list[list[float]], labels: Sequence[str]) -> 
         text.set_parse_math(False)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _loss_axes(axes: Any, epochs: int, highest: float) -> None:
     _epoch_axis(axes, epochs)
     axes.set_ylim(0, 1.05 * highest or 1)
@@ -112,24 +94,19 @@ def _epoch_axis(axes: Any, epochs: int) -> None:
 def sweep_curves(axes: Any, result: Sweep, minima: list[Minimum]) -> None:
     curves = {e.seed: np.column_stack([result.epochs, e.curve]) for e in result.endings if e.curve}
     highest = max((curve[:, 1].max() for curve in curves.values()), default=1)
-    groups = [
-        (
-            m.seeds,
-            COLOURS[k],
-            f"near {m.loss:.3g}, as seed {m.seed}: {_counted(len(m.wrong), 'row')} wrong",
-        )
-        for k, m in enumerate(minima)
-    ]
+    groups = []
+    for k, m in enumerate(minima):
+        where = f"near {m.loss:.3g}, as seed {m.seed}: {counted(len(m.wrong), 'row')} wrong"
+        groups.append((m.seeds, COLOURS[k], where))
     if rest := [seed for m in result.minima if m not in minima for seed in m.seeds]:
         groups.append((rest, "#999999", "elsewhere"))
     for k, (seeds, colour, where) in enumerate(groups):
         lines = [curves[seed] for seed in seeds[:300]]  # More would only darken the same band.
+        zorder = 2 if k < len(minima) else 1  # The grey curves lie behind the others.
         axes.add_collection(
-            LineCollection(
-                lines, colors=colour, alpha=0.55, linewidths=1, zorder=2 - k // len(minima)
-            )
+            LineCollection(lines, colors=colour, alpha=0.55, linewidths=1, zorder=zorder)
         )
-        axes.plot([], [], color=colour, linewidth=3, label=f"{_counted(len(seeds), 'run')} {where}")
+        axes.plot([], [], color=colour, linewidth=3, label=f"{counted(len(seeds), 'run')} {where}")
     if result.diverged:
         axes.plot([], [], " ", label=f"{len(result.diverged)} diverged")
     _loss_axes(axes, result.epochs[-1], highest)

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tinygrad_lite.support import checks, threads
 from tinygrad_lite.support.progress import Progress
+from tinygrad_lite.support.words import some
 from tinygrad_lite.training import Descent, Rows, Settings
 
 from .. import measures, training
 from ..mlp import MLP
-from ..tables import cells, dataset
+from ..tables import dataset
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -71,19 +72,15 @@ class Sweep:
         lines = ["runs      loss   seed  rows wrong or undecided"]
         common = self.commonest(12)
         for m in common:
-            lines.append(f"{m.count:4}  {m.loss:8.3g}  {m.seed:5}  {_some(m.wrong) or 'none'}")
+            lines.append(f"{m.count:4}  {m.loss:8.3g}  {m.seed:5}  {some(m.wrong) or 'none'}")
         if rest := [m for m in self.minima if m not in common]:
             span = f"losses from {rest[0].loss:.3g} to {rest[-1].loss:.3g}"
             lines.append(
                 f"{sum(m.count for m in rest):4}  in {len(rest)} rarer minima, with {span}"
             )
         if self.diverged:
-            lines.append(f"{len(self.diverged):4}  diverged: seeds {_some(self.diverged)}")
+            lines.append(f"{len(self.diverged):4}  diverged: seeds {some(self.diverged)}")
         return "\n".join(lines)
-
-
-def _some(numbers: list[int]) -> str:
-    return cells.some(list(map(str, numbers)))
 
 
 def sweep(

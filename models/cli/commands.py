@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Collection
 
 from tinygrad_lite import Value, adam, momentum, viz
-from tinygrad_lite.support import checks, files
+from tinygrad_lite.support import checks, figures, files
 from tinygrad_lite.training import Settings
 from tinygrad_lite.viz import picture
 
@@ -23,6 +23,7 @@ from .source import DECIMAL_MARKS, Source
 
 GRAPH_FORMATS = (*picture.FORMATS, "html")
 GRAPH_VALUES = 15_000  # About the most Values in the graph that --graph draws.
+PLOT_DPI = 130
 OPTIMIZERS = {"sgd": None, "momentum": momentum(), "adam": adam()}
 
 
@@ -32,11 +33,11 @@ def train(args: Namespace) -> None:
         [args.data],
         (args.save, None),
         (args.graph, GRAPH_FORMATS),
-        (args.plot, plots.FORMATS),
+        (args.plot, figures.FORMATS),
         (args.replay, ["gif"]),
     )
     if args.plot or args.replay:
-        plots.require_matplotlib()
+        figures.require_matplotlib()
     source = Source(args, args.holdout, args.seed)
     model = source.new_model(args.hidden, args.seed)
     run = training.train_on(model, source.rows, _settings(model, args))
@@ -51,7 +52,7 @@ def train(args: Namespace) -> None:
             source.remarks.append(f"{args.graph} shows the loss of a sample of {len(rows)} rows.")
         _save_graph(model.mean_loss(rows), args.graph)
     if args.plot:
-        plots.save(plots.plot_run(run), args.plot)
+        figures.save(plots.plot_run(run), args.plot, PLOT_DPI)
     if args.replay:
         plots.replay(run, args.replay)
     source.describe()
@@ -63,14 +64,14 @@ def train(args: Namespace) -> None:
 
 def sweep(args: Namespace) -> None:
     """Train from many seeds, and list the minima that they end in."""
-    _check_outputs([args.data], (args.plot, plots.FORMATS))
+    _check_outputs([args.data], (args.plot, figures.FORMATS))
     if args.plot:
-        plots.require_matplotlib()
+        figures.require_matplotlib()
     source, seeds = Source(args), range(checks.integer("--seeds", args.seeds, least=1))
     model = source.new_model(args.hidden)
     result = sweeps.sweep_on(model, source.rows, _settings(model, args), seeds=seeds)
     if args.plot:
-        plots.save(plots.plot_sweep(result), args.plot)
+        figures.save(plots.plot_sweep(result), args.plot, PLOT_DPI)
     document = {
         "losses": [None if math.isnan(loss) else loss for loss in result.losses],
         "minima": [{"count": m.count, **m._asdict()} for m in result.minima],

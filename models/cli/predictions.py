@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tinygrad_lite.support.words import some
 from tinygrad_lite.training import Rows
 
 from ..heads import Output
@@ -52,7 +53,7 @@ def _locate(model: MLP, file: CsvFile) -> Sequence[int]:
         if file.header is None:
             raise ValueError(
                 f"{file.path} has no header, but the model finds its columns by name: "
-                f"{cells.some(names, 12)}"
+                f"{some(names, 12)}"
             )
         return [file.find(name) for name in names]
     used = [j for j, column in enumerate(file.columns) if column.kinds.mostly_numbers]

@@ -7,9 +7,11 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tinygrad_lite.support.words import some
+
 from .. import heads
 from ..mlp import MLP
-from ..tables import cells, dataset, examples
+from ..tables import dataset, examples
 from ..tables.csvfile import CsvFile
 from ..tables.examples import Choices, Examples
 from ..tables.schema import Numeric, Schema, Text
@@ -90,13 +92,13 @@ def _about_columns(found: Examples, choices: Choices) -> Iterator[str]:
     elif len(classes) == 2 and classes != ["0", "1"]:
         yield f"Label: {target}, with two classes: {classes[1]} counts as 1 and {classes[0]} as 0."
     else:
-        yield f"Label: {target}, with {len(classes)} classes: {cells.some(classes, MOST_NAMES)}."
+        yield f"Label: {target}, with {len(classes)} classes: {some(classes, MOST_NAMES)}."
     if numeric := [f"{c.name:.40}" for c in columns if isinstance(c, Numeric)]:
         yield f"Numbers{', standardised' if choices.standardize else ''}: {_listed(numeric)}."
     if text := [f"{c.name:.40} ({len(c.values)})" for c in columns if isinstance(c, Text)]:
         yield f"Text, with an input for each value: {_listed(text)}."
     if choices.features and found.left_out:
-        yield f"Left out: {cells.some(list(found.left_out), MOST_NAMES)}."
+        yield f"Left out: {some(list(found.left_out), MOST_NAMES)}."
     elif found.left_out:
         yield f"Left out: {_listed([f'{c:.40} ({why})' for c, why in found.left_out.items()])}."
     if found.gaps:
@@ -118,4 +120,4 @@ def about_gaps(gaps: dict[str, int]) -> str:
 
 
 def _listed(items: list[str]) -> str:
-    return cells.some(items, MOST_NAMES, longest=100)
+    return some(items, MOST_NAMES, longest=100)

@@ -6,7 +6,7 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
@@ -113,9 +113,3 @@ def key(cell: str) -> Key | None:
         return next(iter(found.values())), ""
     text = unicodedata.normalize("NFKC", tidy(cell)).casefold()
     return None if text in GAPS else (math.inf, text)
-
-
-def some(names: Sequence[str], most: int = 6, longest: int = 40) -> str:
-    """The first few names, for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(name[:longest] for name in names[:most]) + more

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import count
 
+from tinygrad_lite.support.words import some
+
 from . import cells
 from .csvfile import Column, CsvFile
 
@@ -122,6 +124,6 @@ def classes(file: CsvFile, j: int, positive: str | None) -> list[str]:
         return names
     chosen = [name for name in names if cells.key(name) == cells.key(positive)]
     if not chosen:
-        raise ValueError(f'{file.place(j)} has no class "{positive}": it has {cells.some(names)}')
+        raise ValueError(f'{file.place(j)} has no class "{positive}": it has {some(names)}')
     rest = [name for name in names if name not in chosen]
     return [rest[0] if len(rest) == 1 else f"not {chosen[0]}", chosen[0]]

@@ -15,6 +15,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import TextIO
 
+from tinygrad_lite.support.words import counted, some
+
 from . import cells, layout
 
 MAX_BYTES = 500_000_000
@@ -147,7 +149,7 @@ class CsvFile:
     def _fitted(self, line: int, row: list[str]) -> list[str]:
         width = len(self.columns)
         if len(row) < width or any(map(str.strip, row[width:])):
-            found = "1 cell" if len(row) == 1 else f"{len(row)} cells"
+            found = counted(len(row), "cell")
             raise ValueError(
                 f"{self.path}, line {line} has {found}, but most lines have {width}: correct "
                 "the line, or delete it"
@@ -238,7 +240,7 @@ class Names:
     def find(self, wanted: str) -> int:
         wanted = cells.tidy(wanted)
         if wanted not in self:
-            known = cells.some(self.names, 12)
+            known = some(self.names, 12)
             raise ValueError(f'{self.table} has no column "{wanted}": its columns are {known}')
         alike = self.places[wanted.casefold()]
         found = [j for j in alike if self.names[j] == wanted] or alike

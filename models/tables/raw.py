@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tinygrad_lite import Value
 from tinygrad_lite.support import checks
+from tinygrad_lite.support.words import some
 from tinygrad_lite.training import Rows, as_column
 
 from . import cells, dataset
@@ -87,7 +88,7 @@ def _places(schema: Schema, name: str, width: int) -> Sequence[int]:
         return schema.by_position(name, width)
     raise ValueError(
         f"{name} has {width} values, but the model takes {len(schema.columns)}, as they are in "
-        f"its file: {cells.some(schema.features, 12)}"
+        f"its file: {some(schema.features, 12)}"
     )
 
 
@@ -133,6 +134,6 @@ def _labels(label: Label, Y: Any) -> Any:
         if math.isnan(code):
             raise ValueError(
                 f"Y[{i}] is {items[i]!r:.40}, but the model's classes are "
-                f"{cells.some(label.classes)}: give each label as it is in the file"
+                f"{some(label.classes)}: give each label as it is in the file"
             )
     return codes

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from tinygrad_lite.support.words import some
 from tinygrad_lite.training import Rows
 
 from . import cells
@@ -72,7 +73,7 @@ class Text:
     def describe(self, unknown: Counter[str]) -> str:
         return (
             f"Cells of {self.name} with a value that the model has not seen, and treats as a "
-            f"gap: {unknown.total():,} ({cells.some(list(unknown))})."
+            f"gap: {unknown.total():,} ({some(list(unknown))})."
         )
 
     def input_names(self) -> list[str]:

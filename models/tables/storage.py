@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tinygrad_lite import ops
 from tinygrad_lite.support import checks, files
+from tinygrad_lite.support.words import some
 
 from .. import heads
-from . import cells
 from .schema import Feature, Label, Numeric, Schema, Text
 
 if TYPE_CHECKING:
@@ -163,7 +163,7 @@ def _scale(found: Document) -> tuple[float, float]:
 def _values(items: Any) -> list[str]:
     found = _texts("values and classes", items)
     if len(set(found)) < len(found):
-        raise ValueError(f"{cells.some(found)} must all differ")
+        raise ValueError(f"{some(found)} must all differ")
     return found
 
 

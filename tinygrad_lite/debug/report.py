@@ -10,6 +10,7 @@ import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..support.words import counted
 from ..viz import look
 from ..viz.picture import Picture, corrected, draw
 from .attempt import MOST_REPEATS, Attempt, Endless
@@ -80,7 +81,7 @@ class Report:
     def _verdict(self) -> str:
         if self.passed:
             return f"{self.name} passed."
-        return f"{self.name} failed, with {look.counted(len(self.findings), 'finding')}."
+        return f"{self.name} failed, with {counted(len(self.findings), 'finding')}."
 
     def _notes(self) -> list[tuple[str, str]]:
         lists = [("Checked:", self.checked), ("Missing (not a fault):", self.missing)]

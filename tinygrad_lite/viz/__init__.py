@@ -16,7 +16,7 @@ dot       the DOT source
 render    Graphviz's layout, as SVG, PNG or PDF
 listing   the same as text
 picture   draw()
-flow      gradient_flow(); figures holds what it needs of matplotlib
+flow      gradient_flow()
 stepper   steps()
 """
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from ..support.words import counted
 from . import look, tables, titles
 from .fold import Folding
 from .graph import Graph
@@ -72,7 +73,7 @@ class Boxes:
     def _hidden(self, unit: Unit) -> Box:
         operations = sum(1 for n in unit.body if self.graph.inputs[n])
         counts = [(operations, "operation", ""), (len(unit.body) - operations, "leaf", "leaves")]
-        notes = _notes(*[look.counted(*c) for c in counts if c[0]])
+        notes = _notes(*[counted(*c) for c in counts if c[0]])
         return Box(unit, "hidden", "hidden from view", notes, [])
 
     def _single(self, unit: Unit) -> Box:
@@ -110,7 +111,7 @@ class Boxes:
         return Box(unit, "folded", titles.merged(graph, unit.groups), rows, outputs)
 
     def _operations(self, unit: Unit) -> Rows:
-        return _notes(look.counted(sum(group.operations for group in unit.groups), "operation"))
+        return _notes(counted(sum(group.operations for group in unit.groups), "operation"))
 
     def _summary(self, outputs: list[int]) -> Rows:
         """The size of the largest gradient, and any NaN or inf."""
@@ -118,7 +119,7 @@ class Boxes:
         rows = [[Cell("data", "holds ", n)] for n in broken[:1]]
         if "grad" in self.roles:
             return [*rows, [Cell("size", "|grad| ≤ ", self.graph.strongest(outputs))]]
-        return rows + _notes(look.counted(len(outputs), "output"))
+        return rows + _notes(counted(len(outputs), "output"))
 
     def _inside(self, inner: list[Unit]) -> Rows:
         rows = []

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from . import look, titles
+from ..support.words import counted
+from . import titles
 from .boxes import Box, Boxes
 from .fold import MOST_EDGES, MOST_REPEATS, Folding, refuse_over
 from .graph import Graph
@@ -99,7 +100,7 @@ class Diagram:
         for like in classes(edges, repeats):
             if len(like) > MOST_REPEATS:
                 uses = [use for edge in like for use in edge.uses]
-                heads = look.counted(len({edge.head for edge in like}), "box", "boxes")
+                heads = counted(len({edge.head for edge in like}), "box", "boxes")
                 like = [like[0]._replace(label=f"to {heads}", uses=uses, blocked=False)]
             kept += like
         return kept

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..support import checks, files
+from ..support import checks, figures, files
 from ..value import Value
-from . import figures, look, titles
+from . import look, titles
 from .graph import Graph
 from .groups import Group, classes, runs, side_by_side
 
@@ -69,7 +69,7 @@ class GradientFlow(Sequence[Row]):
         """A matplotlib Figure: the sizes on a logarithmic axis, and the shares that are 0."""
         places = range(len(self))
         height = 1.1 + 0.24 * min(len(self), MOST_LABELS)
-        figure = figures.sheet(figsize=(9, height), layout="constrained")
+        figure = figures.new(9, height)
         sizes, zeros = figure.subplots(1, 2, sharey=True, width_ratios=[4, 1])
         sizes.barh(places, [*map(self._length, self)], left=self._lowest, color=SIZE_COLOUR)
         zeros.barh(places, [100 * row.zeros for row in self], color=ZERO_COLOUR)
@@ -93,8 +93,7 @@ class GradientFlow(Sequence[Row]):
 
     def save(self, path: files.PathLike) -> None:
         """Write the plot to a file whose name ends in .png, .svg or .pdf."""
-        ending = files.format_of(path, ["png", "svg", "pdf"])
-        files.write(path, figures.content(self.plot(), ending))
+        figures.save(self.plot(), path)
 
 
 def _percent(share: float) -> str:

@@ -41,10 +41,6 @@ def shortened(text: str, length: int = LONGEST_LABEL) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 _EMS = {
     c: em
     for em, characters in [

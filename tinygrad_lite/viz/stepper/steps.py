@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...support import checks, files
+from ...support.words import counted
 from ...value import Value
-from .. import fold, look, render
+from .. import fold, render
 from ..graph import Graph
 from ..picture import Picture
 from . import page
@@ -77,7 +78,7 @@ class Steps(Sequence[Step]):
         return page.notebook_cell(self.html, render.svg(self._stills.after(done).source))
 
     def __repr__(self) -> str:
-        return f"<{look.counted(len(self), 'step')}>"
+        return f"<{counted(len(self), 'step')}>"
 
 
 def steps(
