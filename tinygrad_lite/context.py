@@ -27,9 +27,8 @@ class Scope:
     """One visit to a `with scope(...)` block, one call of a function, or one round of a loop."""
 
     kind = "scope"  # Or "call", or "loop".
-    line: Line | None = (
-        None  # Under record(), where it was entered. For a loop, its function's line.
-    )
+    # Under record(), where it was entered. For a loop, the line of its function.
+    line: Line | None = None
     offset = 0  # In the bytecode. It tells apart the calls on one line.
 
     def __init__(self, name: str, parent: Scope | None) -> None:

@@ -33,10 +33,8 @@ def loops(code: CodeType) -> list[Loop]:
 
 def _loop(body: range, steps: list[dis.Instruction]) -> Loop:
     first, *rest = [step for step in steps if step.opname not in _CLOSING] or steps
-    is_for = first.opname == "FOR_ITER"
-    head = list(
-        takewhile(lambda step: is_for and step.opname.startswith(("STORE", "UNPACK")), rest)
-    )
+    stores = takewhile(lambda step: step.opname.startswith(("STORE", "UNPACK")), rest)
+    head = list(stores) if first.opname == "FOR_ITER" else []  # A while loop has no variables.
     others = _assigned(rest[len(head) :])
     variables = tuple(name for name in _assigned(head) if name not in others)
     return Loop(body, variables, bool(rest) and rest[-1].opname in _COLLECTING)

@@ -64,11 +64,8 @@ def findings(run: Run, held_out: Score | None) -> list[Finding]:
     if not cause and loss > STUCK_LOSS:
         cause = _symmetric(run) or _dead(run) or _vanishing(run)
     found = [oscillating, cause]
-    if (
-        not cause
-        and loss > STUCK_LOSS
-        and (wrong := measures.wrong_rows(head, run.outputs, labels))
-    ):
+    is_unexplained = not cause and loss > STUCK_LOSS
+    if is_unexplained and (wrong := measures.wrong_rows(head, run.outputs, labels)):
         wrong = [wrong[k] for k in dataset.sample(len(wrong), WRONG_SAMPLE)]
         found += [_collision(run, wrong), _saturated(run, wrong)]
     if not (cause or oscillating) and loss > HEALTHY_LOSS:
@@ -193,7 +190,9 @@ def _collision(run: Run, wrong: list[int]) -> Finding | None:
         cancel = abs(sum(pulls)) < 0.2 * max(map(abs, pulls))
         verb = "cancel" if cancel else "pull against each other"
         pull = f" Their gradients at the score, {pulls[0]:+.2g} and {pulls[1]:+.2g}, {verb}."
-    share = f" This holds for {len(pairs) / len(wrong):.0%} of the wrong rows." if wrong[2:] else ""
+    share = ""
+    if len(wrong) > 2:
+        share = f" This holds for {len(pairs) / len(wrong):.0%} of the wrong rows."
     return Finding(
         "collision",
         f"Rows {a} and {b} have the labels {labels}, but nearly the same hidden activations, "

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import ticker
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -66,7 +67,7 @@ def run_row(
         predictions(panels[-1], run, outputs)
 
 
-def loss_curves(axes: Any, curves: list[list[float]], labels: Sequence[str]) -> None:
+def loss_curves(axes: Axes, curves: list[list[float]], labels: Sequence[str]) -> None:
     """On logarithmic axes where that is possible, since runs differ by factors."""
     styles = cycle(product(["-", "--", ":"], COLOURS))
     for curve, (dashes, colour) in zip(curves, styles, strict=False):
@@ -79,19 +80,19 @@ def loss_curves(axes: Any, curves: list[list[float]], labels: Sequence[str]) -> 
         text.set_parse_math(False)
 
 
-def _loss_axes(axes: Any, epochs: int, highest: float) -> None:
+def _loss_axes(axes: Axes, epochs: int, highest: float) -> None:
     _epoch_axis(axes, epochs)
     axes.set_ylim(0, 1.05 * highest or 1)
 
 
-def _epoch_axis(axes: Any, epochs: int) -> None:
+def _epoch_axis(axes: Axes, epochs: int) -> None:
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     axes.set(xlabel="epoch", ylabel="loss", xlim=(0, max(epochs, 1)))
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def sweep_curves(axes: Any, result: Sweep, minima: list[Minimum]) -> None:
+def sweep_curves(axes: Axes, result: Sweep, minima: list[Minimum]) -> None:
     curves = {e.seed: np.column_stack([result.epochs, e.curve]) for e in result.endings if e.curve}
     highest = max((curve[:, 1].max() for curve in curves.values()), default=1)
     groups = []

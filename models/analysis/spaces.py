@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colors
+from matplotlib.axes import Axes
 
 from tinygrad_lite.training import Rows, as_rows
 
@@ -20,8 +21,13 @@ from . import probes
 COLOURS = ["#009e73", "#cc79a7", "#d55e00", "#0072b2", "#8c6d1f", "#56b4e9"]
 CLASS_COLOURS = ["#1f6fb2", "#e07b00", "#009e73", "#cc79a7", "#555555", "#b8a000", "#56b4e9"]
 MARKERS = "o^sDvP"
-MOST_POINTS, MOST_UNITS, MOST_NAMED, MOST_IN_LEGEND, GRID = 2000, 6, 8, 12, 120
-BELOW = {
+MOST_POINTS = 2000  # Of more rows, a sample is drawn.
+MOST_NAMED = 8  # Rows that have their inputs written beside them.
+MOST_UNITS = 6  # Hidden units that get a line each.
+MOST_IN_LEGEND = 12  # Classes.
+GRID = 120  # Points along each side of a panel, at which the network is asked.
+BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5}  # Behind a note.
+BELOW: dict[str, Any] = {
     "loc": "upper center",
     "bbox_to_anchor": (0.5, -0.15),
     "frameon": False,
@@ -54,7 +60,7 @@ def _label_name(model: MLP) -> str:
     return model.schema.target if model.schema else "label"
 
 
-def _name_axes(axes: Any, x: str, y: str) -> None:
+def _name_axes(axes: Axes, x: str, y: str) -> None:
     axes.set_xlabel(x, parse_math=False)
     axes.set_ylabel(y, parse_math=False)
     axes.locator_params(nbins=5)
@@ -74,7 +80,7 @@ def _class_colour(k: int) -> str:
     return CLASS_COLOURS[k % len(CLASS_COLOURS)]
 
 
-def _image(axes: Any, x: Any, y: Any, pixels: Any, **style: Any) -> None:
+def _image(axes: Axes, x: Any, y: Any, pixels: Any, **style: Any) -> None:
     extent = (x[0], x[-1], y[0], y[-1])
     axes.imshow(
         pixels, extent=extent, origin="lower", aspect="auto", interpolation="bilinear", **style
@@ -82,7 +88,7 @@ def _image(axes: Any, x: Any, y: Any, pixels: Any, **style: Any) -> None:
     axes.set(xlim=extent[:2], ylim=extent[2:])
 
 
-def _regions(axes: Any, x: Any, y: Any, outputs: Any) -> None:
+def _regions(axes: Axes, x: Any, y: Any, outputs: Any) -> None:
     """The likeliest class as a colour, which fades where it is in doubt, and its boundary."""
     p = np.reshape(outputs, (GRID, GRID, -1))
     p = np.concatenate([1 - p, p], axis=-1) if p.shape[-1] == 1 else p
@@ -95,13 +101,14 @@ def _regions(axes: Any, x: Any, y: Any, outputs: Any) -> None:
         axes.contour(x, y, margin, [0], colors="#222222", linewidths=1.5)
 
 
-def _points(axes: Any, model: MLP, points: Any, labels: Any) -> list[Any]:
+def _points(axes: Axes, model: MLP, points: Any, labels: Any) -> list[Any]:
     """The rows, with a colour and a shape for each class."""
-    size, count = _size(points), model.head.classes
+    (x, y), size, count = points.T, _size(points), model.head.classes
     names = model.schema.classes if model.schema else [f"label {k}" for k in range(count)]
     return [
         axes.scatter(
-            *points[np.round(labels) == k].T,
+            x[np.round(labels) == k],
+            y[np.round(labels) == k],
             s=1.5 * size if size > 100 and k == 0 else size,  # It shows behind a twin.
             color=_class_colour(k),
             marker=MARKERS[k % len(MARKERS)],
@@ -115,7 +122,7 @@ def _points(axes: Any, model: MLP, points: Any, labels: Any) -> list[Any]:
 
 
 def input_space(
-    axes: Any, model: MLP, rows: Rows, params: list[float], *, engine: str | None = None
+    axes: Axes, model: MLP, rows: Rows, params: list[float], *, engine: str | None = None
 ) -> None:
     """The output over the inputs: regions of classes, a fitted curve, or a fitted surface."""
     rows = rows.take(dataset.sample(len(rows), MOST_POINTS))
@@ -124,9 +131,8 @@ def input_space(
     labels = np.array(training.labels_of(model, rows))
     ranges = [_range(column, 0.25 if model.head.classes else 0.05) for column in points.T]
     grid = np.stack(np.meshgrid(*ranges), axis=-1).reshape(-1, model.inputs)
-    outputs = training.predictor(model, as_rows("grid", (grid - means) / deviations), engine)(
-        params
-    )
+    scaled = as_rows("grid", (grid - means) / deviations)
+    outputs = training.predictor(model, scaled, engine)(params)
     if model.head.classes:
         _regions(axes, ranges[0], ranges[1], outputs)
         _points(axes, model, points, labels)
@@ -140,11 +146,12 @@ def input_space(
         _image(axes, ranges[0], ranges[1], surface, **scale)
         if np.ptp(surface) > 0:
             axes.clabel(axes.contour(*ranges, surface, 5, colors="white", linewidths=0.8))
-        axes.scatter(*points.T, _size(points), labels, edgecolors="white", linewidths=0.5, **scale)
+        x, y = points.T
+        axes.scatter(x, y, _size(points), labels, edgecolors="white", linewidths=0.5, **scale)
     _name_axes(axes, names[0], names[1])
 
 
-def unit_lines(axes: Any, model: MLP, params: list[float]) -> None:
+def unit_lines(axes: Axes, model: MLP, params: list[float]) -> None:
     """Where each first-layer unit's sum is 0. Many such lines would only hide the boundary."""
     if model.inputs != 2 or not model.head.classes or model.hidden[0] > MOST_UNITS:
         return
@@ -158,7 +165,7 @@ def unit_lines(axes: Any, model: MLP, params: list[float]) -> None:
         axes.legend(handles=list(axes.lines), ncols=min(len(axes.lines), 3), **BELOW)
 
 
-def predictions(axes: Any, run: Run, outputs: list[float]) -> None:
+def predictions(axes: Axes, run: Run, outputs: list[float]) -> None:
     """Each row's prediction against its label. A perfect fit lies on the diagonal."""
     rows = dataset.sample(len(run.rows), MOST_POINTS)
     labels, guesses = np.array(run.labels)[rows], np.array(outputs)[rows]
@@ -169,7 +176,7 @@ def predictions(axes: Any, run: Run, outputs: list[float]) -> None:
     _name_axes(axes, _label_name(run.model), "prediction")
 
 
-def hidden_space(axes: Any, run: Run, params: list[float]) -> None:
+def hidden_space(axes: Axes, run: Run, params: list[float]) -> None:
     """The rows as the output sees them. All that it can do is to draw straight lines."""
     model, rows = run.model, dataset.sample(len(run.rows), MOST_POINTS)
     h, labels = np.array(probes.activations(run, rows, params)), np.array(run.labels)[rows]
@@ -215,19 +222,20 @@ def _view(h: Any, weights: Any) -> tuple[Any, list[str]]:
     return basis, ["h, along the output weights", "h, across them"]
 
 
-def _name_points(axes: Any, points: Any, inputs: list[list[float]], labels: Any) -> None:
+def _name_points(axes: Axes, points: Any, inputs: list[list[float]], labels: Any) -> None:
     """Write each row's inputs beside it. Rows in one place share a note, and a clash is ringed."""
     places: dict[int, list[int]] = {}
     for i, point in enumerate(points):
-        places.setdefault(
-            next((k for k in places if np.hypot(*(points[k] - point)) < 0.15), i), []
-        ).append(i)
+        near = (k for k in places if np.hypot(*(points[k] - point)) < 0.15)
+        places.setdefault(next(near, i), []).append(i)
     for first, together in places.items():
         names = [f"({', '.join(f'{x:.4g}' for x in inputs[i])})" for i in together]
-        names[3:] = [f"{len(names) - 3} more"] if len(names) > 3 else []
+        if len(names) > 3:
+            names[3:] = [f"{len(names) - 3} more"]
         clash = len({round(labels[i]) for i in together}) > 1
         if clash:
-            axes.scatter(*points[first], 700, facecolors="none", edgecolors="#b00020", linewidths=2)
+            x, y = points[first]
+            axes.scatter(x, y, 700, facecolors="none", edgecolors="#b00020", linewidths=2)
         right, upper = points[first] > 0
         axes.annotate(
             " and ".join(names) + "\nlook the same" if clash else "\n".join(names),
@@ -240,7 +248,5 @@ def _name_points(axes: Any, points: Any, inputs: list[list[float]], labels: Any)
             weight="bold" if clash else "normal",
             size=11,
             in_layout=False,
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5}
-            if clash
-            else None,
+            bbox=BACKING if clash else None,
         )

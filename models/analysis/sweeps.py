@@ -75,9 +75,8 @@ class Sweep:
             lines.append(f"{m.count:4}  {m.loss:8.3g}  {m.seed:5}  {some(m.wrong) or 'none'}")
         if rest := [m for m in self.minima if m not in common]:
             span = f"losses from {rest[0].loss:.3g} to {rest[-1].loss:.3g}"
-            lines.append(
-                f"{sum(m.count for m in rest):4}  in {len(rest)} rarer minima, with {span}"
-            )
+            runs = sum(m.count for m in rest)
+            lines.append(f"{runs:4}  in {len(rest)} rarer minima, with {span}")
         if self.diverged:
             lines.append(f"{len(self.diverged):4}  diverged: seeds {some(self.diverged)}")
         return "\n".join(lines)
@@ -139,9 +138,8 @@ class _Trainer:
     def __init__(self, model: MLP, rows: Rows, settings: Settings) -> None:
         self.model, self.rows, self.settings = model, rows, settings
         self.marks = spaced_epochs(settings.epochs, CURVE_POINTS)
-        self.descent = Descent(
-            training.traced_loss(model, settings.engine), rows, settings, cores=1
-        )
+        loss = training.traced_loss(model, settings.engine)
+        self.descent = Descent(loss, rows, settings, cores=1)
         self.outputs = training.predictor(model, dataset.split(rows)[0], settings.engine)
         self.outputs(model.numbers())  # So it is compiled here, and not by each thread.
         self.stopped = False
@@ -154,10 +152,9 @@ class _Trainer:
             raise InterruptedError
 
     def ending(self, seed: int) -> Ending:
+        start = self.model.start(seed)
         try:
-            params, loss, history = self.descent.run(
-                self.model.start(seed), seed, self._check_stopped
-            )
+            params, loss, history = self.descent.run(start, seed, self._check_stopped)
         except FloatingPointError:
             return Ending(seed, math.nan, [], params=[], curve=[])
         wrong = measures.wrong_rows(self.model.head, self.outputs(params), self.rows.columns[-1])

@@ -63,9 +63,8 @@ def _training_options(command: Parser) -> None:
     add("--engine", choices=ENGINES, help="what runs the training (default: the fastest)")
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--plot", metavar="FILE", help="write a plot: .png, .svg or .pdf")
-    add = command.add_argument_group(
-        "CSV files (columns go by name, or by number from 1)"
-    ).add_argument
+    for_files = command.add_argument_group("CSV files (columns go by name, or by number from 1)")
+    add = for_files.add_argument
     add("--target", metavar="COLUMN", help="the label (default: the last column)")
     add(
         "--positive", metavar="CLASS", help="the class that counts as 1 (default: the later of two)"

@@ -6,7 +6,7 @@ import json
 import math
 import os
 from argparse import Namespace
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from tinygrad_lite import Value, adam, momentum, viz
 from tinygrad_lite.support import checks, figures, files
@@ -26,16 +26,18 @@ GRAPH_VALUES = 15_000  # About the most Values in the graph that --graph draws.
 PLOT_DPI = 130
 OPTIMIZERS = {"sgd": None, "momentum": momentum(), "adam": adam()}
 
+Output = tuple[str | None, Collection[str] | None]  # A path, and the endings that it may have.
+
 
 def train(args: Namespace) -> None:
     """Train the network, and say why it ended where it did."""
-    _check_outputs(
-        [args.data],
+    outputs = [
         (args.save, None),
         (args.graph, GRAPH_FORMATS),
         (args.plot, figures.FORMATS),
         (args.replay, ["gif"]),
-    )
+    ]
+    _check_outputs([args.data], outputs)
     if args.plot or args.replay:
         figures.require_matplotlib()
     source = Source(args, args.holdout, args.seed)
@@ -64,7 +66,7 @@ def train(args: Namespace) -> None:
 
 def sweep(args: Namespace) -> None:
     """Train from many seeds, and list the minima that they end in."""
-    _check_outputs([args.data], (args.plot, figures.FORMATS))
+    _check_outputs([args.data], [(args.plot, figures.FORMATS)])
     if args.plot:
         figures.require_matplotlib()
     source, seeds = Source(args), range(checks.integer("--seeds", args.seeds, least=1))
@@ -96,7 +98,7 @@ def _settings(model: MLP, args: Namespace) -> Settings:
 
 def predict(args: Namespace) -> None:
     """Apply a saved model to the rows of a file, and write CSV."""
-    _check_outputs([args.model, args.data], (args.output, None))
+    _check_outputs([args.model, args.data], [(args.output, None)])
     model = MLP.load(args.model)
     text, remarks = predictions.as_csv(model, args.data, DECIMAL_MARKS.get(args.decimal))
     if args.output:
@@ -109,7 +111,7 @@ def predict(args: Namespace) -> None:
 
 def draw(args: Namespace) -> None:
     """Draw a formula with its gradients, or step through it."""
-    _check_outputs([], (args.output, GRAPH_FORMATS))
+    _check_outputs([], [(args.output, GRAPH_FORMATS)])
     is_page = bool(args.output) and _is_page(args.output)
     if args.quiz and not is_page:
         raise ValueError("--quiz makes a page: give its name, as in -o quiz.html")
@@ -133,7 +135,7 @@ def _save_graph(root: Value, path: str) -> None:
     (viz.steps(root) if _is_page(path) else viz.draw(root)).save(path)
 
 
-def _check_outputs(inputs: list[str], *outputs: tuple[str | None, Collection[str] | None]) -> None:
+def _check_outputs(inputs: list[str], outputs: Sequence[Output]) -> None:
     """Refuse, before any work is done, a file that could not be written or must not be."""
     taken = [os.path.realpath(path) for path in inputs if os.path.isfile(path)]
     for path, formats in outputs:

@@ -35,20 +35,16 @@ def graph_of(formula: str, assignments: list[str]) -> Value:
             warnings.simplefilter("ignore")
             tree = ast.parse(formula.strip(), mode="eval")
     except (SyntaxError, RecursionError, MemoryError) as error:
-        where = (
-            f" at character {error.offset}"
-            if isinstance(error, SyntaxError) and error.offset
-            else ""
-        )
+        offset = getattr(error, "offset", None)
+        where = f" at character {offset}" if offset else ""
         cause = getattr(error, "msg", "it is nested too deeply")
         raise ValueError(
             f"the formula cannot be read{where}: {cause}. Write it like tanh(2*x + b)"
         ) from None
     variables = _variables(assignments)
     result = _build(tree.body, variables, 0)
-    if unused := variables.keys() - {
-        node.id for node in ast.walk(tree) if isinstance(node, ast.Name)
-    }:
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    if unused := variables.keys() - used:
         raise ValueError(f"{min(unused)} is given a value, but is not in the formula")
     return result if isinstance(result, Value) else Value(result)
 
@@ -87,9 +83,7 @@ def _build(node: ast.expr, variables: dict[str, Value], depth: int) -> Any:
             raise ValueError(f"{name} has no value: give it one, as in {name}=1")
         case ast.UnaryOp(op=op, operand=x) if type(op) in OPERATORS:
             return apply(OPERATORS[type(op)], x)
-        case ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b]) if (
-            type(op) in OPERATORS
-        ):
+        case ast.BinOp(a, op, b) | ast.Compare(a, [op], [b]) if type(op) in OPERATORS:
             return apply(OPERATORS[type(op)], a, b)
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
             if name not in FUNCTIONS:

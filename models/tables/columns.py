@@ -24,9 +24,8 @@ ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|#|index|unnamed: 0)|.*[a-z]I[d
 def is_numeric(column: Column) -> bool:
     """A few words among numbers are slips, which reading will refuse. More make the column text."""
     numbers, words = column.kinds
-    return column.kinds.mostly_numbers and words <= max(
-        STRAY_WORDS, STRAY_SHARE * (numbers + words)
-    )
+    most_words = max(STRAY_WORDS, STRAY_SHARE * (numbers + words))
+    return column.kinds.mostly_numbers and words <= most_words
 
 
 def values(column: Iterable[str], most: int) -> list[str]:

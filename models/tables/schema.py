@@ -56,7 +56,7 @@ class Text:
         codes = [places.get(key, -1) for key in map(cells.key, column)]
         inputs = []
         for k, share in enumerate(self.shares):
-            by_code = [0.0] * len(self.values) + [share]
+            by_code = [0.0] * len(self.values) + [share]  # The code of a gap is -1.
             by_code[k] = 1.0
             inputs.append(array("d", map(by_code.__getitem__, codes)))
         return inputs

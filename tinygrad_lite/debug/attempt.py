@@ -57,7 +57,7 @@ class Attempt:
     mistakes: list[Mistake] = field(default_factory=list)
     error: BaseException | None = None
     calls: set[CodeType] = field(default_factory=set)  # The functions that ran.
-    spares: list[object] = field(default_factory=list)
+    spares: list[object] = field(default_factory=list)  # Only kept alive: see `forward`.
     forward_is_right: bool = False
     by_hand: bool = False  # We set the result's gradient to 1 before backward().
     varies: bool = False  # Another run of the same code gave another answer.

@@ -130,7 +130,8 @@ class Examiner:
     def check_order(self, join: Op) -> None:
         """Check the backward pass on graphs in which an inner node is used twice."""
         attempt = self.first_failure(questions.diamonds(join), RUNS)
-        if attempt := attempt or self.first_failure(questions.tangles(join)):
+        attempt = attempt or self.first_failure(questions.tangles(join))
+        if attempt:
             self.add(_cause_of_sharing(attempt), attempt)
         elif attempt := self.first_failure(questions.ladder(join)):
             is_slow = isinstance(attempt.error, Endless)
@@ -152,14 +153,12 @@ class Examiner:
 
     def check_in_graph(self, form: Form) -> None:
         """Check one operation when another comes after it, or before it."""
-        joins = [join.op for join in self.joins]
+        joins, sound = [join.op for join in self.joins], self.sound_join()
         if ops.mul in joins and (attempt := self.first_failure(questions.scaled(form))):
             self.blame(form, causes.UPSTREAM, attempt)
         elif joins and (attempt := self.first_failure(questions.reused(form, joins[0]))):
             self.blame(form, _cause_of_sharing(attempt), attempt)
-        elif (join := self.sound_join()) and (
-            attempt := self.first_failure(questions.fed(form, join))
-        ):
+        elif sound and (attempt := self.first_failure(questions.fed(form, sound))):
             self.blame(form, causes.FORGETS, attempt)
 
     def sound_join(self) -> Op | None:

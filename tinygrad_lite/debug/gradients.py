@@ -65,9 +65,8 @@ def gradcheck(f: Function, x: Any, *args: Any) -> None:
 
 def _backward_pass(root: Value) -> tuple[list[tuple[Value, int]], dict[Value, float]]:
     edges: list[tuple[Value, int]] = []
-    return edges, backpropagate(
-        topological_order(root), lambda node, i, *_: edges.append((node, i))
-    )
+    grads = backpropagate(topological_order(root), lambda node, i, *_: edges.append((node, i)))
+    return edges, grads
 
 
 def _check_slope(probe: Probe, slope: float, root: Value, name: str, place: str) -> None:

@@ -60,7 +60,7 @@ def find_nonfinite(root: Value) -> NonFinite | None:
 
 
 def _report(phase: str, node: Value, what: str) -> NonFinite:
-    return NonFinite(phase, node.op, node.seen[1:], node.line, f"{what}{place_of(node)}.")
+    return NonFinite(phase, node.op, node.seen[1:], node.line, message=f"{what}{place_of(node)}.")
 
 
 def as_text(node: Value) -> str:

@@ -146,12 +146,12 @@ def trees(join: Op) -> list[Value]:
 def diamonds(join: Op) -> list[Value]:
     """An inner node reaches the result by two paths, which differ more and more in length."""
     roots = []
-    for detour, side in [(0, 1), (1, 1), (1, -1), (2, 1), (2, -1)]:
+    for detour, swapped in [(0, False), (1, False), (1, True), (2, False), (2, True)]:
         x, y, *others = leaves(2.0, 3.0, -4.0, 1.5)
         a = b = named("a", join(x, y))
         for other in others[:detour]:
             b = join(b, other)
-        roots.append(join(*[a, b][::side]))
+        roots.append(join(b, a) if swapped else join(a, b))
     return answered(*roots)
 
 

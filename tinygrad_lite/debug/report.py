@@ -107,9 +107,10 @@ def _unbroken(code: str) -> str:
 
 def _wrap(text: str, indent: str = "") -> str:
     text = CODE.sub(lambda code: _unbroken(code[0]), text)
-    wrapper = textwrap.TextWrapper(WIDTH, subsequent_indent=indent)
-    wrapper.break_on_hyphens = wrapper.break_long_words = False
-    return wrapper.fill(text).replace("\N{NO-BREAK SPACE}", " ")
+    text = textwrap.fill(
+        text, WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _as_html(text: str) -> str:

@@ -64,17 +64,19 @@ class Boxes:
             return self._single(unit)
         if unit.kind == "outside" and len(unit.body) == 1:
             (n,) = unit.body
-            return Box(unit, "outside", titles.name(self.graph, n), self._numbers(n), [n])
+            return Box(unit, "outside", titles.name(self.graph, n), self._numbers(n), outputs=[n])
         if tables.is_large(self.graph, unit.body, self.size):
-            return Box(unit, unit.kind, self._name_and_shape(unit), self._heat(unit), unit.body)
-        rows = self._grid(unit) or self._list(unit, unit.body)
-        return Box(unit, unit.kind, _table_name(unit), rows, unit.body)
+            title, rows = self._name_and_shape(unit), self._heat(unit)
+        else:
+            title, rows = _table_name(unit), self._grid(unit) or self._list(unit, unit.body)
+        return Box(unit, unit.kind, title, rows, outputs=unit.body)
 
     def _hidden(self, unit: Unit) -> Box:
         operations = sum(1 for n in unit.body if self.graph.inputs[n])
-        counts = [(operations, "operation", ""), (len(unit.body) - operations, "leaf", "leaves")]
-        notes = _notes(*[counted(*c) for c in counts if c[0]])
-        return Box(unit, "hidden", "hidden from view", notes, [])
+        leaves = len(unit.body) - operations
+        notes = _notes(counted(operations, "operation")) if operations else []
+        notes += _notes(counted(leaves, "leaf", "leaves")) if leaves else []
+        return Box(unit, "hidden", "hidden from view", notes, outputs=[])
 
     def _single(self, unit: Unit) -> Box:
         graph, n = self.graph, unit.body[-1]
@@ -86,7 +88,7 @@ class Boxes:
         name = titles.name(graph, n) if graph.labels[n] or n in self.called or not what else ""
         title = f"{name} ({what})" if name and what else name or what
         style = "result" if n in graph.roots else "operation" if what else "leaf"
-        return Box(unit, style, title, self._numbers(n), [n])
+        return Box(unit, style, title, self._numbers(n), outputs=[n])
 
     def terms(self, chain: Unit) -> int:
         """How many Values a chain of additions adds up."""
@@ -98,28 +100,31 @@ class Boxes:
         rows = self._inside(unit.tables)
         if unit.kind == "run":
             rows += self._list(unit, outputs) + self._operations(unit)
-            return Box(unit, "folded", titles.scopes(unit.groups), rows, outputs)
+            return Box(unit, "folded", titles.scopes(unit.groups), rows, outputs=outputs)
         if len(outputs) == 1:
-            label = (
-                "" if unit.groups[0].kind == "line" else look.shortened(graph.labels[outputs[0]])
-            )
+            is_line = unit.groups[0].kind == "line"  # Then the title has the name already.
+            label = "" if is_line else look.shortened(graph.labels[outputs[0]])
             rows += self._numbers(outputs[0], label and f"{label} = ")
         elif unit.brief or len(outputs) > self.size:
             rows += self._summary(outputs)
         else:
             rows += self._list(unit, outputs) + self._operations(unit)
-        return Box(unit, "folded", titles.merged(graph, unit.groups), rows, outputs)
+        return Box(unit, "folded", titles.merged(graph, unit.groups), rows, outputs=outputs)
 
     def _operations(self, unit: Unit) -> Rows:
         return _notes(counted(sum(group.operations for group in unit.groups), "operation"))
 
     def _summary(self, outputs: list[int]) -> Rows:
         """The size of the largest gradient, and any NaN or inf."""
-        broken = [n for n in outputs if not math.isfinite(self.graph.data[n])]
-        rows = [[Cell("data", "holds ", n)] for n in broken[:1]]
+        rows = self._first_broken(outputs)
         if "grad" in self.roles:
             return [*rows, [Cell("size", "|grad| ≤ ", self.graph.strongest(outputs))]]
         return rows + _notes(counted(len(outputs), "output"))
+
+    def _first_broken(self, nodes: list[int]) -> Rows:
+        """A row such as "holds NaN", if any of the nodes is not finite."""
+        broken = [n for n in nodes if not math.isfinite(self.graph.data[n])]
+        return [[Cell("data", "holds ", n)] for n in broken[:1]]
 
     def _inside(self, inner: list[Unit]) -> Rows:
         rows = []
@@ -135,8 +140,7 @@ class Boxes:
         return f"{_table_name(table)} ({'×'.join(str(k) for k in shape if k > 1) or 1})"
 
     def _heat(self, table: Unit) -> Rows:
-        broken = [n for n in table.body if not math.isfinite(self.graph.data[n])]
-        rows = [[Cell("data", "holds ", n)] for n in broken[:1]]
+        rows = self._first_broken(table.body)
         if "grad" in self.roles:
             squares = tables.heat_map(self.graph, table.body)
             rows += [[Cell("heat", "", n) for n in row] for row in squares]

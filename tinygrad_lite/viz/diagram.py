@@ -64,7 +64,7 @@ class Diagram:
                 apart = kind == "node" and x in self.owner
                 key = (tail, head, i) if apart else (tail, into or head)
                 if key not in edges:
-                    edges[key] = Edge(tail, head, "", [], into)
+                    edges[key] = Edge(tail, head, "", uses=[], into=into)
                 edges[key].uses.append((n, i))
         return [
             edge._replace(

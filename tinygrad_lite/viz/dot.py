@@ -71,11 +71,11 @@ def as_written(cell: Cell) -> Shown:
 def digraph(
     diagram: Diagram,
     show: Show,
+    *,
+    blocked: Collection[int],
     lit_box: int | None = None,
     lit_edge: int | None = None,
     caption: Sequence[Shown] = (),
-    *,
-    blocked: Collection[int] | None = None,
 ) -> Any:
     """Build the `graphviz.Digraph`. `blocked` says which edges to mark as passing nothing."""
     graph = render.load("graphviz").Digraph(graph_attr=GRAPH, node_attr=NODE, edge_attr=EDGE)
@@ -110,7 +110,7 @@ def digraph(
         _align(graph, diagram)
     for e, edge in enumerate(diagram.edges):
         tail, head, style = _course(diagram, edge)
-        if edge.blocked if blocked is None else e in blocked:
+        if e in blocked:
             style |= BLOCKED_EDGE | {"arrowtail": "tee"}
         if e == lit_edge:
             style |= LIT_EDGE | {"dir": "back" if tail == edge.tail else "forward"}

@@ -101,7 +101,7 @@ def _percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def gradient_flow(root: Value, *, names: Any = None) -> GradientFlow:
+def gradient_flow(root: Value, *, names: object = None) -> GradientFlow:
     """Measure the gradient of `root` in each scope. It needs no `backward()`, and sets no `.grad`.
 
     With `names`, as for `draw`, each array of parameters gets a row too.
@@ -124,7 +124,7 @@ def gradient_flow(root: Value, *, names: Any = None) -> GradientFlow:
 def _row(graph: Graph, name: str, level: int, nodes: list[int]) -> Row:
     grads = [graph.derivatives[n] for n in nodes]
     size = sum(abs(grad) / len(grads) for grad in grads)
-    return Row(name, level, size, grads.count(0) / len(grads), len(grads))
+    return Row(name, level, size, zeros=grads.count(0) / len(grads), values=len(grads))
 
 
 def _rows(graph: Graph, outer: list[Group], level: int) -> Iterator[Row]:
@@ -164,9 +164,8 @@ def _stages(graph: Graph) -> list[Row]:
     """With no scopes to go by, we go by the distance from the leaves."""
     step = math.ceil((graph.top.depth + 1) / MOST_STAGES)
     rows = []
-    for nodes in classes(
-        sorted(graph.top.members, key=graph.depth.__getitem__), lambda n: graph.depth[n] // step
-    ):
+    by_depth = sorted(graph.top.members, key=graph.depth.__getitem__)
+    for nodes in classes(by_depth, lambda n: graph.depth[n] // step):
         first, last = graph.depth[nodes[0]], graph.depth[nodes[-1]]
         name = f"depth {first}" if first == last else f"depths {first} to {last}"
         rows.append(_row(graph, name, 0, nodes))

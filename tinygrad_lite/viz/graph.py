@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from .. import ops
 from ..support import checks
@@ -23,7 +22,7 @@ Roots = Value | Sequence[Value]
 class Graph:
     """Nodes are numbered in the order they were made. Constants go in titles, not in nodes."""
 
-    def __init__(self, root: Roots, names: Any = None) -> None:
+    def __init__(self, root: Roots, names: object = None) -> None:
         roots = _checked(root)
         self.order = topological_order(*roots)
         ends = set(roots)
@@ -121,9 +120,9 @@ class Graph:
         return min(found, key=self.zeros)
 
     def is_broken(self, n: int) -> bool:
-        return not (
-            math.isfinite(self.data[n]) and math.isfinite(self.grads[n] if self.grads else 0)
-        )
+        """Whether the node's data or gradient is NaN or inf."""
+        grad = self.grads[n] if self.grads else 0.0
+        return not (math.isfinite(self.data[n]) and math.isfinite(grad))
 
     def strongest(self, nodes: Sequence[int]) -> int:
         """The node that stands for all of these: one with NaN or inf, or the largest gradient."""

@@ -132,9 +132,8 @@ def _by_layer(graph: Graph, leaves: list[int]) -> list[list[int]]:
 
     rows, blocks = classes(leaves, lambda n: outer(graph.path(n)) or n), []
     for listed in classes(rows, lambda row: outer(outer(graph.path(row[0]))) or row[0]):
-        is_matrix = graph.path(listed[0][0]).endswith("]") and len({*map(depth, listed)}) < len(
-            listed
-        )
+        is_indexed = graph.path(listed[0][0]).endswith("]")
+        is_matrix = is_indexed and len({*map(depth, listed)}) < len(listed)
         blocks += [[n for row in listed for n in row]] if is_matrix else listed
     return [[n for block in same for n in block] for same in classes(blocks, depth)]
 

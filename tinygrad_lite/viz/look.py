@@ -34,7 +34,10 @@ def digits(x: float) -> str:
 
 def printable(text: object) -> str:
     """A label on one line, with control characters spelled out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+    text = str(text)
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def shortened(text: str, length: int = LONGEST_LABEL) -> str:

@@ -17,11 +17,11 @@ INDEX = re.compile(r"\[(\d+)\]")
 class Names:
     """`variables` has the Values that have a name of their own, and `paths` those like W[0][1]."""
 
-    def __init__(self, names: Any) -> None:
+    def __init__(self, names: object) -> None:
         self.variables: dict[Value, str] = {}
         self.paths: dict[Value, str] = {}
         self.lengths: dict[str, int] = {}  # Of each list on those paths.
-        self._entered: dict[int, Any] = {}
+        self._entered: dict[int, object] = {}
         if isinstance(names, Mapping):
             roots = _public(names.items())
         elif _is_list(names):
@@ -71,7 +71,7 @@ def _public(items: Iterable[tuple[Any, Any]]) -> list[tuple[str, Any]]:
     return [(look.printable(key), x) for key, x in items if not str(key).startswith("_")]
 
 
-def _is_plain(x: Any) -> bool:
+def _is_plain(x: object) -> bool:
     return isinstance(x, (float, int, str))
 
 
@@ -81,6 +81,6 @@ def _is_list(x: Any) -> bool:
     return isinstance(x, (list, tuple))
 
 
-def _is_object(x: Any) -> bool:
+def _is_object(x: object) -> bool:
     is_code = isinstance(x, (type, ModuleType, FunctionType))
     return not is_code and type(x).__dictoffset__ != 0

@@ -48,13 +48,10 @@ class Numbers:
 
         grads = numbers("grad", "size")
         top, span = look.largest(grads), look.decades(grads)
-        hottest = {
-            cell.node: largest
-            for box in diagram.boxes
-            for heat in [[c for row in box.rows for c in row if c.role == "heat"]]
-            for largest in [look.largest(self.number("heat", c.node) for c in heat)]
-            for cell in heat
-        }
+        hottest: dict[int, float] = {}  # For each square of a heat map, the largest in its box.
+        for box in diagram.boxes:
+            heat = [cell.node for row in box.rows for cell in row if cell.role == "heat"]
+            hottest |= dict.fromkeys(heat, look.largest(self.number("heat", n) for n in heat))
         # Numbers get the same room, so that on a worksheet no gap hints at its answer. Only the
         # columns of tables, which would grow too wide, are fitted to what they hold.
         in_tables = {cell for row in rows if len(row) > 1 for cell in row}

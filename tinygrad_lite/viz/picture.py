@@ -58,7 +58,7 @@ class Picture:
 def draw(
     root: Roots,
     *,
-    names: Any = None,
+    names: object = None,
     depth: int | None = None,
     open: str | None = None,
     blank: str | None = None,
@@ -81,7 +81,7 @@ def draw(
     return _picture(Numbers(graph) if blank is None else Worksheet(graph, blank), asked)
 
 
-def corrected(root: Value, wrong: Mapping[Value, float], names: Any = None) -> Picture:
+def corrected(root: Value, wrong: Mapping[Value, float], names: object = None) -> Picture:
     """Draw the true gradients of a small graph, beside the `wrong` ones that someone else found."""
     graph = Graph(root, names)
     return _picture(Corrections(graph, wrong), fold.Request(graph.top.height, None))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -90,9 +90,10 @@ class Plan:
         own = sorted(n for group in bundle for n in group.nodes)
         if merged:
             if operations := [n for n in own if self.graph.inputs[n]]:
-                self.folded.append(Unit("merged", operations, bundle[0], bundle, frames, True))
+                unit = Unit("merged", operations, bundle[0], bundle, frames=frames, brief=True)
+                self.folded.append(unit)
             if leaves := [n for n in own if not self.graph.inputs[n]]:
-                self.tables.append(Unit("table", leaves, bundle[0], [], frames))
+                self.tables.append(Unit("table", leaves, bundle[0], frames=frames))
         else:
             self.loose.update(dict.fromkeys(own, frames))
         for run in runs(bundle):
@@ -108,7 +109,7 @@ class Plan:
             if bundle[0].kind == "array" and not (merged or self.detail.tidy):
                 self.loose.update(dict.fromkeys(bundle[0].members, frames))
             else:
-                self.tables.append(Unit("table", [], _parent(bundle), bundle, frames))
+                self.tables.append(Unit("table", [], _parent(bundle), bundle, frames=frames))
 
     def _add_lines(self, run: list[Group], merged: bool, frames: Frames) -> None:
         for bundle in side_by_side(run):
@@ -140,9 +141,8 @@ class Plan:
         sampled = len(run) > self.detail.longest_open and len({b[0].uses for b in run}) == 1
         opened = {i for i, bundle in enumerate(run) if any(g in self.pinned for g in bundle)}
         if depth > 0 and not (sampled and (opened or (is_long and in_full))):
-            willing = self._willing(
-                run, [0, len(run) - 1] if sampled else range(len(run)), is_chain
-            )
+            among = [0, len(run) - 1] if sampled else range(len(run))
+            willing = self._willing(run, among, is_chain)
             if sampled and willing:  # One from an end leaves the rest in one box.
                 willing = [min(willing, key=lambda i: self.graph.zeros(run[i][0]))]
             opened.update(willing)
@@ -155,7 +155,7 @@ class Plan:
                     self._open(bundle, depth - 1, frames + self._frame(bundle, len(run) == 1))
             elif collapse and len(bundles) > 1:
                 groups = [group for bundle in bundles for group in bundle]
-                self.folded.append(Unit("run", [], _parent(groups), groups, frames))
+                self.folded.append(Unit("run", [], _parent(groups), groups, frames=frames))
             else:
                 for bundle in bundles:
                     self._fold(bundle, frames, brief=is_long or bundle[0].kind != "scope")
@@ -184,19 +184,16 @@ class Plan:
 
     def _frame(self, bundle: Bundle, alone: bool) -> Frames:
         """A loop that is drawn as one round needs no outline, nor does a call around it all."""
-        kind, is_all = (
-            bundle[0].kind,
-            sum(g.operations for g in bundle) > NEARLY_ALL * self.top.operations,
-        )
-        if (kind == "loop" and alone) or (kind != "scope" and alone and is_all):
+        kind = bundle[0].kind
+        is_all = sum(g.operations for g in bundle) > NEARLY_ALL * self.top.operations
+        if alone and (kind == "loop" or (kind != "scope" and is_all)):
             return ()
         return (Frame(titles.merged(self.graph, bundle)),)
 
     def _fold(self, bundle: Bundle, frames: Frames, brief: bool) -> None:
         kind = "merged" if len(bundle) > 1 else "scope"
-        self.folded.append(
-            Unit(kind, [], _parent(bundle), bundle, frames, brief or kind == "merged")
-        )
+        brief = brief or kind == "merged"
+        self.folded.append(Unit(kind, [], _parent(bundle), bundle, frames=frames, brief=brief))
 
     def units(self, table_size: int) -> list[Unit]:
         """The boxes, in the order in which they were finished."""
@@ -205,15 +202,13 @@ class Plan:
 
     def _with_tables(self, size: int) -> list[Unit]:
         """The folded boxes and the tables. One that is large, or one of many, joins its user."""
-        folded = [Unit(u.kind, u.own, u.within, u.groups, u.frames, u.brief) for u in self.folded]
+        folded = [replace(unit, tables=[]) for unit in self.folded]
         owner = {n: unit for unit in folded for n in unit.body} if self.tables else {}
-        apart = []
+        apart, are_many = [], len(self.tables) > MOST_TABLES
         for table in self.tables:
             users = {owner.get(user) for n in table.body for user in self.graph.users[n]}
             user, *others = [u for u in users if not u or u.kind != "run"] or [None]
-            in_the_way = len(self.tables) > MOST_TABLES or tables.is_large(
-                self.graph, table.body, size
-            )
+            in_the_way = are_many or tables.is_large(self.graph, table.body, size)
             if user and not others and in_the_way:
                 user.tables.append(table)
             else:
@@ -221,7 +216,7 @@ class Plan:
         for like in classes(apart, lambda u: (u.frames, u.groups[0].likeness) if u.groups else u):
             if len(like) > LONGEST_RUN:
                 groups = [group for table in like for group in table.groups]
-                like = [Unit("table", [], like[0].within, groups, like[0].frames)]
+                like = [Unit("table", [], like[0].within, groups, frames=like[0].frames)]
             folded += like
         return folded
 

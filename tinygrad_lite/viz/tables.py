@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import TypeVar
 
 from .graph import Graph
-from .groups import classes
+from .groups import Item, classes
 
 HEAT_ROWS, HEAT_COLUMNS = 8, 16  # In a larger matrix, each square stands for a block.
-
-Item = TypeVar("Item")
 
 
 def matrix(graph: Graph, nodes: list[int]) -> list[list[int]]:

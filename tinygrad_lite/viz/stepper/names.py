@@ -29,9 +29,8 @@ class Names:
         self.formulas: list[str] = []  # A leaf has none.
         given = self._variables() | self._outputs("call")
         given |= {n: look.shortened(label) for n, label in enumerate(graph.labels) if label}
-        labels = (
-            self._outputs("scope") | given
-        )  # A scope's name is used in place of a long formula.
+        # A scope's name is used in place of a long formula.
+        labels = self._outputs("scope") | given
         namesakes = self._namesakes(labels)
         for n, value in enumerate(graph.values):
             formula = _brief(value.op, self.operands(n)) if value.op else Term("")

@@ -42,8 +42,7 @@ class Rule:
             numbers, terms = zip(*map(read, operands), strict=True)
             term = terms[1 if numbers[0] else 2] if op is ops.where else notation.spell(op, terms)
             slots.append((op.forward(*numbers), term))
-        text = read(result)[1].text
-        return text if text.isprintable() else look.printable(text)
+        return look.printable(read(result)[1].text)
 
 
 def why_unused(node: Value, i: int, inputs: list[Term]) -> str:
@@ -51,9 +50,8 @@ def why_unused(node: Value, i: int, inputs: list[Term]) -> str:
     assert node.op
     numbers = node.seen[1:]
     if node.op is ops.relu:
-        return (
-            f"relu is flat where its input is not positive, and here it is {look.typed(numbers[0])}"
-        )
+        x = look.typed(numbers[0])
+        return f"relu is flat where its input is not positive, and here it is {x}"
     if node.op in (ops.maximum, ops.minimum):
         return f"{node.op.name} chose its other input, {inputs[1 - i].text}"
     if node.op is ops.where and i == 0:

@@ -78,11 +78,12 @@ class BackwardStep(NamedTuple):
         """The numbers, with enough digits that a reader who checks the arithmetic agrees."""
         total = typed(self.total, DIGITS)
         if self.reason:
-            return Digits(typed(self.upstream, DIGITS), "0", "0", total, total)
+            upstream = typed(self.upstream, DIGITS)
+            return Digits(upstream, local="0", contribution="0", before=total, total=total)
         terms, factors = (self.before, self.contribution), (self.upstream, self.local)
         (before, contribution), precision = rounded(ops.add, terms, self.total)
         (upstream, local), _ = rounded(ops.mul, factors, self.contribution, precision)
-        return Digits(upstream, local, contribution, before, total)
+        return Digits(upstream, local, contribution, before=before, total=total)
 
     def lines(self) -> list[str]:
         shown, use = self.digits(), f" ({self.use})" if self.use else ""

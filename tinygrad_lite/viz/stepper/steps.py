@@ -84,7 +84,7 @@ class Steps(Sequence[Step]):
 def steps(
     root: Value,
     *,
-    names: Mapping[str, Any] | None = None,
+    names: Mapping[str, object] | None = None,
     depth: int | None = None,
     open: str | None = None,
     quiz: bool = False,

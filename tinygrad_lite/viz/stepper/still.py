@@ -36,8 +36,10 @@ class Stills:
         edges = list(enumerate(diagram.edges))
         lit = next((e for e, edge in edges if done - 1 in history.steps_along(edge)), None)
         marked = [e for e, edge in edges if 0 < (history.blocked_since(edge) or 0) <= done]
-        box = diagram.owner[index[changed]]
-        return dot.digraph(diagram, show, box, lit, self._caption(step), blocked=marked)
+        box, caption = diagram.owner[index[changed]], self._caption(step)
+        return dot.digraph(
+            diagram, show, blocked=marked, lit_box=box, lit_edge=lit, caption=caption
+        )
 
     def _caption(self, step: Step) -> list[dot.Shown]:
         lines = [part for line in step.lines() for part in textwrap.wrap(line, LONGEST_LINE)]

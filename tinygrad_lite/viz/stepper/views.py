@@ -61,7 +61,7 @@ class Views:
                         queue.append((inner, v))
                 opens.append([numbers[inner] for inner in inside])
             template, cells = self._template(diagram)
-            yield View(group, parent, diagram, template, cells, opens)
+            yield View(group, parent, diagram, template=template, cells=cells, opens=opens)
 
     def width(self, cell: Cell) -> float:
         return max(_text_width(cell.role, cell.text) + self.room.get(cell.role, 0), LEAST_WIDTH)

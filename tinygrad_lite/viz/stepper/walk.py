@@ -23,7 +23,7 @@ def _forward(graph: Graph, names: Names) -> Iterator[ForwardStep]:
         if node.op:
             name, formula = names.terms[n].text, names.formulas[n]
             formula = "" if formula == name else formula
-            yield ForwardStep(node, node.seen[0], name, formula, names.places[n])
+            yield ForwardStep(node, node.seen[0], name=name, formula=formula, place=names.places[n])
 
 
 def _backward(graph: Graph, names: Names) -> Iterator[BackwardStep]:
