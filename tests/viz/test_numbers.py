@@ -71,3 +71,10 @@ def test_a_wrong_gradient_stands_beside_the_right_one():
     picture = corrected(x * x, {x: -3.0})
     assert {"grad −3, should be 6", "grad 1"} <= set(texts(picture))
     assert "-3, should be 6" in str(picture) and x.grad == 0
+
+
+@pytest.mark.parametrize("blank", ["grad", "both"])
+def test_a_worksheet_hides_the_size_of_a_folded_gradient(blank):
+    sheet = draw(zoo.stacked()[0], blank=blank)
+    assert {text for text in texts(sheet) if "|grad|" in text} == {f"|grad| ≤ {GAP}"}
+    assert set(re.findall(r"≤ ([^];]*)", str(sheet))) == {GAP}

@@ -184,3 +184,15 @@ def test_two_full_layers_are_not_joined_neuron_by_neuron():
     picture = plain(lambda: (MLP(2, 8, classes=3).loss([[0, 1], [1, 0], [1, 1]], [0, 1, 2]), None))
     assert_fits_a_slide(picture)
     assert edges(picture) <= 2 * len(boxes(picture))
+
+
+@pytest.mark.parametrize(
+    ("count", "expected"), [(8, [f"row {i}" for i in range(8)]), (9, ["rows 0 to 8"])]
+)
+def test_more_than_eight_like_scopes_are_one_box(count, expected):
+    w, errors = Value(0.5, "w"), []
+    for i in range(count):
+        with scope(f"row {i}"):
+            errors.append(w * i)
+    found = titles(draw(sum(errors), depth=0))
+    assert sorted(title for title in found if title.startswith("row")) == expected

@@ -79,7 +79,8 @@ for i in range(8):
 done = True
 print(statuses)
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.stdout.strip() == str([0] * 8), done.stderr
 
 

@@ -1,5 +1,6 @@
 import math
 import random
+from itertools import pairwise
 
 import pytest
 from helpers import XOR, cases
@@ -170,3 +171,34 @@ def test_classes_that_only_touch_are_no_collision():
 def test_the_noise_of_mini_batches_is_not_taken_for_progress():
     X, Y = [[0], [0], [0], [0]] * 8, [0, 1, 1, 1] * 8
     assert "unfinished" not in kinds(MLP(1, 1), X, Y, lr=1, epochs=2000, batch_size=2)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_layer_is_dead_when_half_of_its_units_are_off(count):
+    model = changed(MLP(2, 4, activation=relu), bias=1)
+    for neuron in model.layers[0].neurons[:count]:
+        neuron.bias.data = -9
+    assert ("dead" in kinds(model, *XOR, epochs=1)) == (count == 2)
+
+
+@pytest.mark.parametrize("originals", [2, 3])
+def test_a_layer_is_symmetric_when_at_most_half_of_its_units_differ(originals):
+    model = changed(MLP(2, 4), weight=0.5)
+    for j, neuron in enumerate(model.layers[0].neurons):
+        neuron.bias.data = j % originals
+    assert ("symmetric" in kinds(model, *XOR, epochs=5)) == (originals == 2)
+
+
+@pytest.mark.parametrize(("copies", "found"), [(1, []), (10, ["overfit"])])
+def test_a_gap_that_chance_could_make_is_no_overfitting(copies, found):
+    """All training rows are right, and three quarters of the held-out ones."""
+    X, Y = XOR
+    run = train(MLP(2, 3), X * copies, Y * copies)
+    findings = diagnose(run, held_out=(X * copies, [0, 1, 1, 1] * copies))
+    assert [finding.kind for finding in findings] == found
+
+
+def test_the_noise_of_mini_batches_is_not_taken_for_oscillation():
+    run = train(MLP(1, 1), [[0]] * 32, [0, 1, 1, 1] * 8, lr=0.1, epochs=100, batch_size=2)
+    assert sum(b > 1.001 * a for a, b in pairwise(run.history[-20:])) >= 3
+    assert "oscillating" not in [finding.kind for finding in diagnose(run)]

@@ -115,3 +115,23 @@ def test_a_label_of_names_is_refused(folder):
 def test_a_dash_among_numeric_labels_is_a_gap_and_not_one_of_the_rest(folder):
     found = read({"x": XS[:4], "y": [1, 2, "-", 3]}, positive="2")
     assert (list(found.rows.columns[-1]), found.unlabelled) == ([0, 1, 0], 1)
+
+
+def test_words_in_up_to_a_twentieth_of_a_column_are_slips_and_more_make_it_text(folder):
+    def with_words(count):
+        return read({"x": ["six"] * count + (XS * 3)[count:100], "y": (YS * 3)[:100]})
+
+    with pytest.raises(ValueError, match='line 2, column "x": "six" is not a number'):
+        with_words(5)
+    assert "x = six" in with_words(6).schema.input_names()
+
+
+@pytest.mark.parametrize(("count", "features"), [(50, ["town", "x"]), (51, ["x"])])
+def test_text_with_over_fifty_values_is_left_out_even_if_they_repeat(count, features, folder):
+    towns = [f"town {i % count}" for i in range(200)]
+    assert read({"town": towns, "x": XS * 5, "y": YS * 5}).schema.features == features
+
+
+@pytest.mark.parametrize(("rows", "features"), [(19, ["n", "x"]), (20, ["x"])])
+def test_a_count_is_taken_for_row_numbers_from_twenty_rows_on(rows, features, folder):
+    assert read({"n": range(rows), "x": XS[:rows], "y": YS[:rows]}).schema.features == features

@@ -162,3 +162,11 @@ def test_no_field_can_be_lost_or_garbled_in_silence(path, folder):
         (folder / "m.json").write_text(bad)
         with pytest.raises(ValueError, match=r"m\.json"):
             MLP.load("m.json")
+
+
+def test_two_columns_cannot_have_one_position(folder):
+    saved = json.loads(VERSION_2.read_text("utf-8"))
+    saved["schema"]["positions"][0] = saved["schema"]["positions"][1]
+    (folder / "m.json").write_text(json.dumps(saved), "utf-8")
+    with pytest.raises(ValueError, match="damaged: the positions must all differ"):
+        MLP.load("m.json")
