@@ -67,13 +67,14 @@ def test_predict_matches_columns_by_name_and_keeps_every_row(command, folder):
     assert 'no column "sleep"' in command("predict m.json new.csv", 1).err
 
 
-def test_predict_without_a_header_goes_by_position_and_keeps_classes_text(command, folder):
-    (folder / "f.csv").write_text("=A1,1,5\nb,2,3\n=A1,0,6\nb,3,1\n")
+@pytest.mark.parametrize("name", ["=A1", "+A1", "-A1", "@A1"])
+def test_predict_without_a_header_goes_by_position_and_keeps_classes_text(name, command, folder):
+    (folder / "f.csv").write_text(f"{name},1,5\nb,2,3\n{name},0,6\nb,3,1\n")
     (folder / "bare.csv").write_text("1,5\n2,3\n0,6\n3,1\n")
     command("train f.csv --target 1 --save m.json")
     command("predict m.json bare.csv -o out.csv")
     assert (folder / "out.csv").read_text() == command("predict m.json f.csv").out
-    assert (folder / "out.csv").read_text().count(",'=A1\n") == 2
+    assert (folder / "out.csv").read_text().count(f",'{name}\n") == 2
 
 
 def test_train_explains_a_stuck_run_and_writes_its_files(command):
