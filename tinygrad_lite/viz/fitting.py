@@ -12,6 +12,8 @@ from .sketch import Sketch
 
 COMFORTABLE = 18  # Pixels. A picture with text of this size is not cut.
 WORTH_CUTTING = 1.25  # The least gain in size for which it is.
+USUAL_TRIES = 3  # Ways to cut one diagram. Graphviz is slow, so more are laid out only
+NEAR_MISS = 0.75  # if the best so far is too small, but has this share of the size that is needed.
 
 Source = Callable[[Diagram], str]
 
@@ -49,10 +51,14 @@ def _fit(diagram: Diagram, folding: Folding, source: Source) -> float:
     size = measured(best)
     if folding.wraps and size < COMFORTABLE:
         least = WORTH_CUTTING * sketch.text_size(best)
-        for tried, places in enumerate(c for c in sketch.cuts() if sketch.text_size(c) > least):
+        cuts = [places for places in sketch.cuts() if sketch.text_size(places) > least]
+        for tried, places in enumerate(cuts, start=1):
             if (wrapped := measured(places)) > size:
                 best, size = places, wrapped
-            if size >= folding.least_text and (size >= COMFORTABLE or tried >= 2):
+            if size >= max(folding.least_text, COMFORTABLE):
+                break
+            is_near_miss = NEAR_MISS * folding.least_text <= size < folding.least_text
+            if tried >= USUAL_TRIES and not is_near_miss:
                 break
     diagram.places = best
     return size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import unicodedata
 from collections.abc import Iterable
@@ -18,6 +19,7 @@ STRENGTH = (120, 198, 150)  # Green, for a size with no sign.
 DECADES = 3  # A gradient this many powers of ten below the largest is palest.
 
 
+@functools.lru_cache(maxsize=4096)  # A page writes each number in many cells and steps.
 def typed(x: float, precision: int = 4) -> str:
     """A number in significant digits: 0.7071, 12345, -4.5e-7."""
     if math.isnan(x):
@@ -57,6 +59,7 @@ _EMS = {
 }
 
 
+@functools.lru_cache(maxsize=4096)
 def width(text: str, bold: bool = False) -> float:
     """Points that `text` needs in a wide font. The reader's fonts are unknown, so none is asked."""
     ems = sum(_EMS.get(c) or (1.1 if _is_wide(c) else 0.8) for c in text)

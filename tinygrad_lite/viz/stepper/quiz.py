@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 
 from ...transforms.tape import BUILT_IN
-from .step import DIGITS, BackwardStep, Step, rounded, typed
+from ..look import typed
+from .step import DIGITS, BackwardStep, Step, rounded
 
 
 def asked_steps(steps: list[Step]) -> list[int]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,12 +9,10 @@ from ... import ops
 from ...transforms import notation
 from ...transforms.tape import BUILT_IN
 from ...value import Value
-from .. import look
+from ..look import printable, typed
 
 DIGITS = 4  # Significant digits of a result.
 EXACT = 17  # With this many digits, any float is read back unchanged.
-
-typed = functools.lru_cache(maxsize=1024)(look.typed)  # Steps share numbers with their neighbours.
 
 
 class ForwardStep(NamedTuple):
@@ -113,7 +110,7 @@ def work(node: Value) -> tuple[str, str]:
     result, *inputs = node.seen
     numbers, _ = rounded(node.op, inputs, result)
     formula = notation.spell(node.op, [notation.literal(text) for text in numbers])
-    return look.printable(formula.text), typed(result, DIGITS)
+    return printable(formula.text), typed(result, DIGITS)
 
 
 def rounded(

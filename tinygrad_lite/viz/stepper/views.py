@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -64,7 +63,7 @@ class Views:
             yield View(group, parent, diagram, template=template, cells=cells, opens=opens)
 
     def width(self, cell: Cell) -> float:
-        return max(_text_width(cell.role, cell.text) + self.room.get(cell.role, 0), LEAST_WIDTH)
+        return max(dot.as_written(cell).width + self.room.get(cell.role, 0), LEAST_WIDTH)
 
     def _first_legible(self, choices: Iterable[fold.Folding]) -> Diagram:
         return first_legible(self.graph, choices, True, lambda diagram: self._template(diagram)[0])
@@ -125,8 +124,3 @@ def _stricter(choices: Iterable[fold.Folding], tried: list[fold.Folding]) -> Ite
     for folding in choices:
         tried.append(folding)
         yield folding._replace(least_text=SLIDE_TO_CANVAS * folding.least_text)
-
-
-@functools.lru_cache(maxsize=4096)
-def _text_width(role: str, text: str) -> float:
-    return dot.as_written(Cell(role, text)).width
