@@ -85,6 +85,6 @@ def test_the_plot_has_a_bar_for_each_row(folder):
 
 
 def test_a_plot_says_what_it_needs(monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         gradient_flow(halving(2)).plot()
