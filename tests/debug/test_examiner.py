@@ -79,6 +79,7 @@ def test_our_own_engine_passes():
     assert len(report.remarks) == 1 and "adds to the leaves" in report.remarks[0]
 
 
+@pytest.mark.skipif(sys.platform == "emscripten", reason="the depth is not tried under Pyodide")
 def test_micrograd_passes_with_two_remarks():
     report = check_engine(pytest.importorskip("micrograd.engine").Value)
     assert report.passed and {"x ** y", "x.tanh()"} <= set(report.missing)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from ..ops import Op
 from . import questions
 from .attempt import Attempt, Endless, is_close
@@ -46,6 +48,8 @@ def _second_graph(engine: type, join: Op) -> str:
 
 
 def _depth(engine: type, join: Op) -> str:
+    if sys.platform == "emscripten":  # Pyodide would crash when it frees the student's chain.
+        return ""
     attempt = Attempt(questions.chain(join, DEPTH)).forward(engine).backward()
     if not attempt.failed:
         return ""
