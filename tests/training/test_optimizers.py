@@ -75,7 +75,7 @@ def test_a_rule_pickles():
         (lambda: Optimizer([Value(1)], 0.1, adam), r"must be adam\(\)"),
         (lambda: Optimizer([Value(1)], 0.1, "adam"), r"must be adam\(\)"),
         (lambda: Optimizer([Value(1)], 0.1, lambda p, g, lr, v: p), "starting value"),
-        (lambda: Optimizer([Value(1)], 0.1, lambda p, g, lr, b=0.9: p).step(), "after a"),
+        (lambda: Optimizer([Value(1)], 0.1, lambda p, g, lr, b=0.9: p).step(), "takes after"),
         (lambda: Optimizer([Value(1)], lambda step: -1).step(), r"lr\(0\) must not be negative"),
         (lambda: Optimizer([Value(1)], 0.1, weight_decay=-1), "weight_decay"),
         (lambda: Optimizer([Value(1) * 2], 0.1), "make it a leaf"),
