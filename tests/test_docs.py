@@ -87,6 +87,7 @@ def test_docstring_examples():
     for package in (tinygrad_lite, tinygrad_lite.models):
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             module = importlib.import_module(found.name)
+            linecache.clearcache()  # doctest checks each cached file again for every docstring.
             result = doctest.testmod(module, optionflags=doctest.NORMALIZE_WHITESPACE)
             assert not result.failed
             attempted += result.attempted
