@@ -1,5 +1,6 @@
 """One lock for the libraries with global state: Graphviz, LLVM, and their first import."""
 
+import logging  # noqa: F401 (fork must take our lock before that of logging, so it registers first)
 import os
 import threading
 
