@@ -122,7 +122,8 @@ def test_importing_loads_no_other_package():
 import sys
 before = set(sys.modules)
 import tinygrad_lite.models
-print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+loaded = {name.split(".")[0] for name in set(sys.modules) - before}
+print(*loaded - sys.stdlib_module_names - {"_missing_stdlib_info"})  # Part of Python 3.15.
 """
     assert python("-c", script) == "tinygrad_lite\n"
 

@@ -78,8 +78,8 @@ class TestWithNothingButPython:
 
     def test_a_long_chain_is_freed_without_a_crash(self):
         x = Value(1)
-        sum([x] * 20_000).backward()
-        assert x.grad == 20_000
+        sum([x] * 50_000).backward()
+        assert x.grad == 50_000
 
     def test_a_picture_prints_and_saves_as_dot(self, folder):
         picture = draw(MLP(2, 3).loss(*XOR))
