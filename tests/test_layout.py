@@ -139,7 +139,7 @@ try:
 except ValueError as error:
     print(error)
 """
-    assert python("-S", "-c", script).startswith(
+    assert python("-E", "-S", "-c", script).startswith(
         '0.003277178 6.0\nengine="native" is not available'
     )
 
