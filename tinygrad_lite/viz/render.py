@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import importlib
 import itertools
+import logging  # noqa: F401 (see hold_at_fork, below)
 import os
 import platform
 import re
 import sys
 from typing import Any
 
-from ..support.locks import library_lock
+from ..support.locks import hold_at_fork, library_lock
 from . import look
 
 SLIDE = (1920, 1080)
@@ -23,6 +24,10 @@ TEXT_IN_CELL = re.compile(
 OUTLINE = re.compile(r'class="cluster">\n<path [^>]* d="([^"]*)"')
 POINT = re.compile(r"(-?[\d.]+),(-?[\d.]+)")
 VIEW_BOX = re.compile(r'viewBox="\S+ \S+ (\S+) (\S+)"')
+
+
+# Graphviz's packages log while they hold our lock, so fork must take ours before that of logging.
+hold_at_fork()
 
 
 def load(package: str) -> Any:
