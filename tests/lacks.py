@@ -20,7 +20,7 @@ OPTIONAL = {
     "processes": (IN_BROWSER, "does not support processes|_multiprocessing|_posixshmem"),
     "a package with no wheel for Pyodide": (
         IN_BROWSER,
-        "named '(distributed|IPython|matplotlib|nbclient|pandas|PIL|scipy)|needs [Mm]atplotlib",
+        "named '(distributed|IPython|matplotlib|nbclient|pandas|PIL|scipy)|install matplotlib",
     ),
 }
 

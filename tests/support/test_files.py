@@ -7,7 +7,7 @@ import pytest
 
 from tinygrad_lite.support import files
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and devices")
+posix = pytest.mark.skipif(not hasattr(os, "geteuid"), reason="needs POSIX permissions and devices")
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(folder, monkeypatch):
