@@ -12,7 +12,7 @@ from ..trace import Program
 from .ir import ROWS, Body, Function, lowered
 from .schedule import CONSTANT, PARAMETER, ROW, WORK, Kind, Schedule, output
 
-CACHED = 64_000  # Floats that are taken to stay in a core's cache. It must not follow the machine.
+CACHED = 128_000  # Floats that are taken to stay in a core's cache. It must not follow the machine.
 LONGEST_SPAN = 16
 GROUP = f"{ROWS}, i32* noalias %records, i64 %size, i64 %terms"
 
@@ -92,8 +92,10 @@ class Loops(Body):
         record = f.at("%records", index, sides + 2 * cells, "i32")
         lists = [f.at("%plan", f.entry(record, i), kind="i32") for i in range(sides)]
         starts = [memory.load(kind.regions[0], f.entry(record, sides + i)) for i in range(cells)]
+        firsts = [f.entry(operands, 0) for operands in lists[:height] if kind.in_line]
         with f.loop("%terms", starts) as term:
-            offsets = [f.entry(operands, term.index) for operands in lists]
+            offsets = [f.emit(f"add nuw nsw i64 {first}, {term.index}") for first in firsts]
+            offsets += [f.entry(operands, term.index) for operands in lists[len(firsts) :]]
             term.values = _with_term(memory, kind, offsets, term.values)
         for i, value in enumerate(term.values):
             memory.store(value, f.entry(record, sides + cells + i))

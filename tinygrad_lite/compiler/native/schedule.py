@@ -35,6 +35,7 @@ class Kind(NamedTuple):
     regions: tuple[int, ...]  # Of its operands. For a sum: of its start, and of either side.
     is_total: bool = False  # Whether it adds up all rows, straight into an output's running sum.
     tile: tuple[int, int] = (1, 1)
+    in_line: bool = False  # Whether the left operands of each sum lie one after another.
 
 
 class Task(NamedTuple):
@@ -189,6 +190,8 @@ class Schedule:
                     Task(place, task.operands) for task, place in zip(group, places, strict=True)
                 ]
             if terms:
+                lefts = {parts(task.operands)[1] for task in group}
+                kind = kind._replace(in_line=all(map(self._is_in_line, lefts)))
                 for tile, records in self._tiles(kind, group).items():
                     self._add_group(kind._replace(tile=tile), terms, records)
             else:
@@ -201,6 +204,13 @@ class Schedule:
         number = self.kinds.setdefault(kind, len(self.kinds))
         self.groups.extend([number, 4 + len(entries), len(records), terms, *entries])
         self.count += 1
+
+    def _is_in_line(self, operands: Operands) -> bool:
+        """So it is for a row of weights. A loop then need not look up where each one is."""
+        first = operands[0]
+        return self.regions[first] == PARAMETER and operands == tuple(
+            range(int(first), int(first) + len(operands))
+        )
 
     def _list(self, operands: Operands) -> int:
         """Where the table holds the offsets of these operands."""
@@ -223,7 +233,10 @@ class Schedule:
         spare = len(self.program.outputs)  # A running sum that nothing reads.
         for lefts, rights in blocks.items():
             height, width = tile = self._tile(kind, len(lefts), len(rights))
-            for j, i in product(range(0, len(rights), width), range(0, len(lefts), height)):
+            corners = product(range(0, len(rights), width), range(0, len(lefts), height))
+            # The shorter side is gone through again and again, since it can stay in the cache.
+            is_tall = len(lefts) > len(rights) and kind.regions[1] >= ROW
+            for j, i in sorted(corners, key=lambda corner: corner[is_tall]):
                 # A tile that sticks out repeats the last row or column.
                 rows = [min(k, len(lefts) - 1) for k in range(i, i + height)]
                 columns = [rights[min(k, len(rights) - 1)] for k in range(j, j + width)]
