@@ -257,10 +257,11 @@ def test_a_common_mistake_gets_its_own_cause(engine, name):
 
 
 @pytest.mark.parametrize("name", ["walks a set", "breadth first", "inputs in a set"])
-def test_an_engine_that_depends_on_addresses_always_gets_the_same_report(engine, name):
+def test_an_engine_that_depends_on_addresses_always_gets_the_same_causes(engine, name):
     style, old, new, _ = MISTAKES[name]
-    reports = {str(check_engine(engine(style, (old, new)))) for _ in range(5)}
-    assert len(reports) == 1
+    reports = [check_engine(engine(style, (old, new))) for _ in range(5)]
+    # Whether the numbers are seen to vary from run to run is up to the memory allocator.
+    assert len({tuple(finding.cause for finding in report.findings) for report in reports}) == 1
 
 
 @pytest.mark.parametrize(
