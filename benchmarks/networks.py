@@ -14,11 +14,12 @@ from tinygrad_lite.models import transformer
 from tinygrad_lite.models.transformer import linear, plus
 
 ONE_PASS = """
-import resource, transformer_peers as peers
+import re, transformer_peers as peers
 from tinygrad_lite.models import transformer
 params, rows = transformer.start(), [transformer.row_of(name) for name in peers.names(28_830)]
 {}
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+# On Linux. The peak that getrusage gives would include the parent's.
+print(int(re.search(r"VmHWM:(.*)kB", open("/proc/self/status").read())[1]) / 1000)
 """
 OURS = """from tinygrad_lite import adam, sgd
 sgd(transformer.loss, params, rows, lr=0.003, epochs=1, batch_size=32, optimizer=adam())"""

@@ -68,11 +68,10 @@ class Value(NumberLike):
         order = topological_order(self)
         grads = backpropagate(order)
         for node in order:
-            grad = grads.get(node, 0.0)
-            if node.op is None:
-                node.grad += grad  # A leaf adds up its passes, so that losses can be summed.
+            if node.op is None:  # A leaf adds up its passes, so that losses can be summed.
+                node.grad += grads.get(node, 0.0)
             else:
-                node.grad = grad
+                node.grad = grads.get(node, 0.0)
 
     # Python calls these when the Value is on the right, as in 2 - x.
 
@@ -192,13 +191,13 @@ def topological_order(*roots: Value, since: int = 0) -> list[Value]:
 
     The walk does not look behind a Value that was made before the serial number `since`.
     """
-    order = list({root.serial: root for root in roots}.values())
-    found = {root.serial for root in roots}
+    found = {root.serial: root for root in roots}
+    order = list(found.values())
     for node in order:  # The list grows as we go. Without recursion, depth is no limit.
         if node.serial >= since:
             for x in node.inputs:
                 if x.serial not in found:
-                    found.add(x.serial)
+                    found[x.serial] = x
                     order.append(x)
     order.sort(key=attrgetter("serial"))  # So each Value comes after its inputs.
     return order

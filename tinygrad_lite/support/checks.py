@@ -99,8 +99,10 @@ def scalars(name: str, x: Any) -> list[Scalar]:
     if not is_sequence(x):
         return [x if isinstance(x, Value) else real(name, x)]
     return [
-        item if type(item) is float or isinstance(item, Value) else real(f"{name}[{i}]", item)
-        for i, item in enumerate(sequence(name, x))
+        item
+        if isinstance(item, Value)
+        else (float(item) if isinstance(item, float) else real(f"{name}[{i}]", item))
+        for i, item in enumerate(x if type(x) is list else sequence(name, x))
     ]
 
 

@@ -165,7 +165,7 @@ class Descent:
         order, check = array("I", range(len(rows))), Freshness(self.loss.parameters.found, leaves)
 
         def row_loss(row: plain.Row) -> Value:
-            return check.of(lambda: call(row)[0])
+            return check.of(lambda: call(row)[0]) if check.rows_to_check else call(row)[0]
 
         def batches() -> Iterator[list[tuple[float, ...]]]:
             picks = shuffle(order, self._draws(rng, 1)) if rng else order
@@ -175,7 +175,8 @@ class Descent:
 
         for epoch in range(1, settings.epochs + 1):
             history.append(plain.epoch(row_loss, batches(), optimizer) / len(rows))
-            check.callers_untouched()
+            if epoch == 1:  # It has met every row.
+                check.callers_untouched()
             if not (math.isfinite(history[-1]) and all(math.isfinite(p.data) for p in leaves)):
                 self._diverged([], "in", epoch)
         loss = sum(row_loss(row).data for row in rows) / len(rows)

@@ -16,8 +16,6 @@ class Freshness:
         self.leaves, self.rows_to_check = set(leaves), 2  # The second meets what the first cached.
 
     def of(self, forward: Callable[[], Value]) -> Value:
-        if not self.rows_to_check:
-            return forward()
         self.rows_to_check -= 1
         start, result = next(clock), forward()
         order = topological_order(result)

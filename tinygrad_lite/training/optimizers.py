@@ -96,6 +96,8 @@ class Update:
 
     def __call__(self, p: Any, grad: Any, lr: Any, state: Sequence[Any]) -> list[Any]:
         found = self.rule(p, grad, lr, *state)
+        if type(found) is float and not (state or self.weight_decay):  # Plain descent, made quick.
+            return [found]
         moved = list(found) if isinstance(found, (tuple, list)) else [found]
         if len(moved) != 1 + len(state):
             raise TypeError(
