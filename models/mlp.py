@@ -64,7 +64,7 @@ class Neuron(Module):
     def __call__(self, x: Sequence[Scalar]) -> Value:
         if len(x) != len(self.weights):
             raise ValueError(f"expected {len(self.weights)} inputs, but got {len(x)}")
-        total = sum([w * xi for w, xi in zip(self.weights, x, strict=True)], self.bias)
+        total = sum([w * xi for w, xi in zip(self.weights, x)], self.bias)  # noqa: B905 (checked)
         out = checks.one_value("activation", self.activation(total)) if self.activation else total
         out.label = self.output_label
         return out

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
-from typing import NamedTuple
+from typing import NamedTuple, final
 
 from .loops import Loop, loops
 
@@ -46,7 +46,7 @@ class scope:  # A class, since @contextmanager would slow every neuron down.
 
     def __enter__(self) -> None:
         place = _place.get()
-        if isinstance(place, _Recorder):
+        if type(place) is _Recorder:
             parent, line = place.here()
             named = Scope(self.name, parent)
             named.line = line
@@ -56,7 +56,7 @@ class scope:  # A class, since @contextmanager would slow every neuron down.
 
     def __exit__(self, *exception: object) -> None:
         place = _place.get()
-        _place.set(place.outer if isinstance(place, _Recorder) else place and place.parent)
+        _place.set(place.outer if type(place) is _Recorder else place and place.parent)
 
 
 @contextmanager
@@ -76,7 +76,7 @@ def record() -> Iterator[None]:
 def here() -> tuple[Scope | None, Line | None]:
     """The hook that each new Value calls."""
     place = _place.get()
-    return place.here() if type(place) is _Recorder else (place, None)  # type: ignore[return-value]
+    return place.here() if type(place) is _Recorder else (place, None)
 
 
 def named_scope() -> Scope | None:
@@ -85,6 +85,7 @@ def named_scope() -> Scope | None:
     return place.base if isinstance(place, _Recorder) else place
 
 
+@final
 class _Recorder:
     """Finds the calls and loops that began inside the scope `base`, by reading Python's stack."""
 
