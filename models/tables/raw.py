@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tinygrad_lite import Value
 from tinygrad_lite.support import checks
 from tinygrad_lite.support.words import some
-from tinygrad_lite.training import Rows, as_column
+from tinygrad_lite.training import Rows, as_column, without_pandas
 
 from . import cells, dataset
 from .csvfile import Names
@@ -55,7 +55,7 @@ def inputs(model: MLP, X: Any) -> Rows:
         X = [_in_order(model, f"X[{i}]", row) for i, row in enumerate(X)]
     if not (schema := model.schema):
         return dataset.features(X, model.inputs)
-    rows = checks.sequence("X", X.to_numpy() if hasattr(X, "to_numpy") else X)
+    rows = checks.sequence("X", without_pandas(X))
     if not rows:
         raise ValueError("X is empty: there must be at least one row")
     for i, row in enumerate(rows):

@@ -11,7 +11,7 @@ descent     sgd, and the loop around compiled code
 
 from ..compiler.engines import NAMES as ENGINES
 from .descent import Descent, Fit, Settings
-from .rows import Rows, as_column, as_rows
+from .rows import Rows, as_column, as_rows, without_pandas
 from .rowwise import Loss, RowFunction
 
 __all__ = [
@@ -24,4 +24,5 @@ __all__ = [
     "Settings",
     "as_column",
     "as_rows",
+    "without_pandas",
 ]

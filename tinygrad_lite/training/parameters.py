@@ -29,9 +29,11 @@ class Parameters:
         for i, leaf in enumerate(self._leaves):
             if hasattr(leaf, "parameters"):
                 self._add_model(leaf, i)
-            elif not math.isfinite(self._number(leaf, i)):
-                checks.finite(self._path(i), self._number(leaf, i))
-            self._places.append(None if hasattr(leaf, "parameters") else self._add(leaf))
+                self._places.append(None)
+            else:
+                if not math.isfinite(number := self._number(leaf, i)):
+                    checks.finite(self._path(i), number)
+                self._places.append(self._add(leaf))
         self.numbers = [p.data if isinstance(p, Value) else float(p) for p in self.found]
 
     def _path(self, i: int) -> str:

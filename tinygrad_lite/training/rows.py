@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from ..support import checks
@@ -21,15 +21,12 @@ class Rows:
         return self.length
 
     def __iter__(self) -> Iterator[tuple[float, ...]]:
-        return self.rows(0, self.length)
+        if not self.columns:
+            return repeat((), self.length)
+        return zip(*self.columns, strict=False)
 
     def __getitem__(self, i: int) -> list[float]:
         return [column[i] for column in self.columns]
-
-    def rows(self, start: int, stop: int) -> Iterator[tuple[float, ...]]:
-        if not self.columns:
-            return (() for _ in range(self.length)[start:stop])
-        return zip(*[column[start:stop] for column in self.columns], strict=False)
 
     def take(self, indices: list[int]) -> Rows:
         """A new table of the rows at `indices`."""
@@ -40,7 +37,7 @@ def as_rows(name: str, rows: Any) -> Rows:
     """Read a list of rows, a NumPy array or a pandas frame."""
     if isinstance(rows, Rows):
         return rows
-    rows = _without_pandas(rows)
+    rows = without_pandas(rows)
     if _is_numeric_array(rows, dimensions=2):
         rows = _as_floats(rows.T)
         table = Rows([array("d", column.tobytes()) for column in rows], rows.shape[1])
@@ -57,7 +54,7 @@ def as_rows(name: str, rows: Any) -> Rows:
 
 def as_column(name: str, items: Any) -> array[float]:
     """Read one number for each row. A table with one column will do."""
-    items = _without_pandas(items)
+    items = without_pandas(items)
     if getattr(items, "shape", ())[1:] == (1,):
         items = items[:, 0]
     if _is_numeric_array(items, dimensions=1):
@@ -70,7 +67,7 @@ def as_column(name: str, items: Any) -> array[float]:
     return column
 
 
-def _without_pandas(x: Any) -> Any:
+def without_pandas(x: Any) -> Any:
     return x.to_numpy() if hasattr(x, "to_numpy") else x
 
 
